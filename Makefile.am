@@ -1,0 +1,25 @@
+ACLOCAL_AMFLAGS = -I contrib/autotools
+AM_CPPFLAGS = -I$(srcdir)/src $(ENGINE_CFLAGS)
+AM_CFLAGS = -Wall -Wextra $(WERROR)
+AM_CXXFLAGS = -std=c++20 -pthread -Wall -Wextra $(WERROR) -fno-plt -fno-semantic-interposition \
+	-fvisibility-inlines-hidden
+AM_LDFLAGS = -pthread
+
+# Each plugin adds a version script, which exports its one entry point.
+plugin_flags = $(AM_LDFLAGS) -module -avoid-version -shared -Wl,-z,defs
+
+bin_PROGRAMS =
+check_PROGRAMS =
+check_LTLIBRARIES =
+TESTS =
+EXTRA_DIST = README.md docs
+
+include src/Makefile.include
+include src/provider/Makefile.include
+include src/cli/Makefile.include
+include mca/Makefile.include
+include contrib/Makefile.include
+include contrib/himeno/Makefile.include
+include test/unit/Makefile.include
+include test/mpi/Makefile.include
+include test/cluster/Makefile.include

@@ -1,0 +1,23 @@
+# Finds Open MPI. Sets MPI_CPPFLAGS and MPI_LIBS for MPI programs and components, and MPIRUN.
+AC_DEFUN([YUBA_OPEN_MPI], [
+  AC_ARG_VAR([MPICC], [the mpicc of the Open MPI to build for])
+  AC_ARG_VAR([MPIRUN], [the mpirun of the same Open MPI])
+  AC_PATH_PROGS([MPICC], [mpicc.openmpi mpicc])
+  AC_PATH_PROGS([MPIRUN], [mpirun.openmpi mpirun])
+  AS_IF([test -z "$MPIRUN" || ! "$MPICC" --showme:version >/dev/null 2>&1],
+        [AC_MSG_ERROR([Open MPI is missing; run contrib/install-deps, or set MPICC and MPIRUN])])
+
+  MPI_CPPFLAGS=-DOMPI_SKIP_MPICXX
+  for folder in $("$MPICC" --showme:incdirs); do
+    MPI_CPPFLAGS="$MPI_CPPFLAGS -isystem $folder"
+  done
+  MPI_LIBS=$("$MPICC" --showme:link)
+  AC_SUBST([MPI_CPPFLAGS])
+  AC_SUBST([MPI_LIBS])
+
+  yuba_saved_CPPFLAGS=$CPPFLAGS
+  CPPFLAGS="$CPPFLAGS $MPI_CPPFLAGS"
+  AC_CHECK_HEADER([ompi_config.h], [],
+    [AC_MSG_ERROR([this Open MPI lacks its internal headers; use Debian's, or build it --with-devel-headers])], [ ])
+  CPPFLAGS=$yuba_saved_CPPFLAGS
+])

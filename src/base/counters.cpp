@@ -1,0 +1,31 @@
+#include "base/counters.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <string_view>
+
+namespace yuba {
+namespace {
+
+constexpr std::array<std::string_view, counter_count> names = {
+    "shm_messages", "tcp_messages", "rendezvous_messages", "tcp_connections", "barriers", "allreduces", "gate_signals"};
+
+}  // namespace
+
+std::array<std::atomic<uint64_t>, counter_count> counters{};
+
+std::string describe_counters() {
+    std::string text;
+    for (size_t i = 0; i < counter_count; ++i) {
+        text += fmt::format("{}{}={}", i == 0 ? "" : " ", names[i], counters[i].load());
+    }
+    return text;
+}
+
+}  // namespace yuba
+
+int64_t yuba_counter(const char* name) {
+    const auto* found = std::ranges::find(yuba::names, name);
+    return found == yuba::names.end() ? -1 : static_cast<int64_t>(yuba::counters[found - yuba::names.begin()].load());
+}

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <string>
+
+namespace yuba {
+
+// What this process has done through Yuba.
+enum class Counter {
+    shm_messages,         // sent through shared memory
+    tcp_messages,         // sent to other hosts
+    rendezvous_messages,  // of either, those announced ahead of their data
+    tcp_connections,      // put to use
+    barriers,
+    allreduces,
+    gate_signals,  // messages that collectives sent between hosts
+};
+inline constexpr size_t counter_count = static_cast<size_t>(Counter::gate_signals) + 1;
+
+extern std::array<std::atomic<uint64_t>, counter_count> counters;
+
+// Not an atomic addition, which would stall every send: threads that count at the same moment may count as one.
+inline void count(Counter counter) {
+    auto& value = counters[static_cast<size_t>(counter)];
+    value.store(value.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+}
+
+// "NAME=VALUE ..." for every counter.
+std::string describe_counters();
+
+}  // namespace yuba
+
+// The counter of that name, or -1 if there is none. Programs find this with dlsym to prove that Yuba served them.
+extern "C" int64_t yuba_counter(const char* name);

@@ -1,0 +1,9 @@
+#pragma once
+
+namespace yuba::host {
+
+// Every polling loop in the process reports each poll here. A run of empty ones spins for a while and then yields
+// the core: at once if other ranks are waiting for it, after some microseconds if not.
+void note_poll(bool found_work);
+
+}  // namespace yuba::host
