@@ -59,7 +59,8 @@ PortRange parse_port_range(std::string_view text) {
     if (word == "any") return {};
     const size_t dash = word.find('-');
     const auto first = number_within(normalized(word.substr(0, dash)), 1, UINT16_MAX);
-    const auto last = dash == std::string::npos ? first : number_within(normalized(word.substr(dash + 1)), 1, UINT16_MAX);
+    const auto last =
+        dash == std::string::npos ? first : number_within(normalized(word.substr(dash + 1)), 1, UINT16_MAX);
     if (!first || !last || *first > *last) throw Error("any, or ports from 1 to 65535 as FIRST-LAST");
     return {static_cast<uint16_t>(*first), static_cast<uint16_t>(*last)};
 }

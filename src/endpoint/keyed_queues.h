@@ -38,7 +38,8 @@ public:
         }
         node.next_key = nullptr;
         node.younger = node.older = *place = &node;
-        if (++keys_ * 2 > buckets_.size()) [[unlikely]] grow();
+        if (++keys_ * 2 > buckets_.size()) [[unlikely]]
+            grow();
     }
 
     void remove(KeyedNode& node) {

@@ -1,0 +1,170 @@
+#include "endpoint/engine.h"
+
+#include "base/log.h"
+
+namespace yuba::endpoint {
+namespace {
+
+// The assistant lets go after this many busy polls, so that the loop's other tasks have their turn.
+constexpr int max_assisted_polls = 64;
+
+Peer& as_peer(link::Remote& remote) { return static_cast<Peer&>(remote); }
+
+}  // namespace
+
+Endpoint::Engine::Engine(Settings settings, Threading threading)
+    : settings(std::move(settings)),
+      ownership(threading == Threading::concurrent),
+      directory(this->settings, loop, *this, *this),
+      assistant_(loop, ownership, directory.network().descriptor(), [this] { return assist(); }) {
+    loop.start();
+}
+
+Endpoint::Engine::~Engine() { loop.stop(); }
+
+bool Endpoint::Engine::poll_links(bool (net::Network::*poll_network)()) {
+    net::Network& network = directory.network();
+    bool moved = false;
+    if (network.has_streams()) {
+        network.flush();
+        moved = (network.*poll_network)();
+    }
+    moved |= sender.pump();
+    network.flush();
+    while (directory.needs_tending()) {
+        directory.tend();
+        sender.pump();
+        network.flush();
+        moved = true;
+    }
+    return moved;
+}
+
+bool Endpoint::Engine::reach(Peer& peer) {
+    directory.connect(peer);
+    if (peer.is_gone()) report_loss(peer);
+    return !peer.is_gone();
+}
+
+void Endpoint::Engine::dispatch_slowly(Peer& peer) {
+    if (peer.stream && directory.network().flush_or_gather(*peer.stream)) return assistant_.hurry();
+    // A stream that is merely written to needs no more than the watch that the assistant may already keep.
+    if (sender.has_unattended_work() || sender.has_backlog() || directory.needs_tending()) assistant_.stand_by();
+}
+
+void Endpoint::Engine::review_if_due() {
+    const auto now = std::chrono::steady_clock::now();
+    if (now < next_review_) return;
+    next_review_ = now + Directory::review_period;
+    directory.review();
+}
+
+Assistant::Need Endpoint::Engine::assist() {
+    bool moved = !closed_;
+    for (int polls = 0; moved && polls < max_assisted_polls && (polls == 0 || !ownership.is_awaited()); ++polls) {
+        moved = sender.has_unattended_work() && directory.inbox().poll();
+        moved |= poll_links(&net::Network::poll_all);
+    }
+    if (closed_) return Assistant::Need::nothing;
+    if (sender.has_unattended_work()) review_if_due();
+    if (moved || sender.has_unattended_work() || directory.needs_tending()) return Assistant::Need::ticks;
+    return directory.network().has_streams() ? Assistant::Need::network : Assistant::Need::nothing;
+}
+
+bool Endpoint::Engine::deliver(link::Remote& from, const link::FrameHeader& header,
+                               std::span<const std::byte> payload) noexcept {
+    Peer& peer = as_peer(from);
+    if (peer.state != Peer::State::in_touch || peer.silenced) [[unlikely]] {
+        if (peer.is_gone() || peer.silenced) return true;
+        // Its frame has outrun our end of the handshake, which may yet fail.
+        directory.connect(peer);
+    }
+    try {
+        receiver.on_frame(peer, header, payload);
+    } catch (const std::exception& error) {
+        on_failed(peer, error.what());
+    }
+    // Once the caller has all that it posted for, further messages are better left where they are: it may be about to
+    // post for them, which saves a copy.
+    return finished.empty() || receiver.has_receives();
+}
+
+std::span<std::byte> Endpoint::Engine::landing(link::Remote& from) noexcept { return Receiver::landing(as_peer(from)); }
+
+link::Remote& Endpoint::Engine::identify(const link::Address& address) noexcept {
+    return directory.find_or_add(address);
+}
+
+void Endpoint::Engine::on_disconnected(link::Remote& remote, const std::string& reason) noexcept {
+    directory.reconnect(as_peer(remote), reason);
+}
+
+void Endpoint::Engine::on_departed(link::Remote& remote) noexcept {
+    directory.schedule_parting(as_peer(remote), Peer::State::departed, {});
+}
+
+void Endpoint::Engine::on_failed(link::Remote& remote, const std::string& reason) noexcept {
+    as_peer(remote).silenced = true;
+    directory.schedule_parting(as_peer(remote), Peer::State::lost, reason);
+}
+
+void Endpoint::Engine::on_news() { assistant_.step_in(); }
+
+void Endpoint::Engine::on_gone(Peer& peer, bool unfinished) {
+    unfinished |= sender.abandon(peer, Status::peer_lost);
+    unfinished |= receiver.abandon_transfers(peer, Status::peer_lost);
+    if (peer.state == Peer::State::lost) {
+        // A receive from anyone may have been waiting for this one.
+        const auto may_await_it = [&](const Receive& receive) {
+            return receive.pattern.source == &peer || receive.pattern.source == nullptr;
+        };
+        unfinished |= receiver.withdraw_if(may_await_it, Status::peer_lost);
+    }
+    if (unfinished) report_loss(peer);
+}
+
+void Endpoint::Engine::on_long_gone(Peer& peer) {
+    const auto awaits_it = [&](const Receive& receive) { return receive.pattern.source == &peer; };
+    if (receiver.withdraw_if(awaits_it, Status::peer_lost)) report_loss(peer);
+}
+
+void Endpoint::Engine::report_loss(Peer& peer) {
+    if (!peer.trouble.empty()) log("lost {}: {}", peer.name, std::exchange(peer.trouble, {}));
+}
+
+void Endpoint::Engine::begin_closing() {
+    receiver.withdraw_if([](const Receive& /*receive*/) { return true; }, Status::cancelled);
+    directory.for_each([this](Peer& peer) { receiver.abandon_transfers(peer, Status::cancelled); });
+    receiver.decline_messages();
+}
+
+bool Endpoint::Engine::continue_closing() {
+    bool settled = !sender.has_open_sends() && !sender.has_backlog();
+    bool parted = true;
+    directory.for_each([&](Peer& peer) {
+        if (!peer.stream || !peer.stream->has_unacknowledged_frames()) return;
+        peer.stream->request_acknowledgement();
+        settled = false;
+    });
+    if (!settled) return false;
+    directory.for_each([&](Peer& peer) {
+        if (!peer.stream || !peer.stream->is_connected()) return;
+        peer.stream->say_goodbye();
+        parted = false;
+    });
+    return parted;
+}
+
+void Endpoint::Engine::finish_closing() {
+    closed_ = true;
+    directory.for_each([this](Peer& peer) {
+        const bool unacknowledged = peer.stream && peer.stream->has_unacknowledged_frames();
+        if (sender.abandon(peer, Status::cancelled) || unacknowledged) {
+            log("closed before {} had taken all that it was sent", peer.name);
+        }
+    });
+    directory.mark_closed();
+    if (settings.verbose) log("{}", describe_counters());
+}
+
+}  // namespace yuba::endpoint

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "endpoint/assistant.h"
+#include "endpoint/directory.h"
+#include "endpoint/endpoint.h"
+#include "endpoint/receiver.h"
+#include "endpoint/sender.h"
+
+namespace yuba::endpoint {
+
+// Joins the parts of an endpoint. Everything here runs with `ownership` held, by the application or the assistant.
+class Endpoint::Engine final : link::Sink, Directory::Observer {
+public:
+    Engine(Settings settings, Threading threading);
+    Engine(const Engine&) = delete;
+    Engine& operator=(const Engine&) = delete;
+    ~Engine();
+
+    // One poll by the application. Returns whether anything moved.
+    bool poll() {
+        assistant_.note_poll();
+        if (++polls_ % polls_per_clock_reading == 0) [[unlikely]]
+            review_if_due();
+        bool moved = directory.inbox().poll();
+        if (directory.network().has_streams() || sender.has_backlog() || directory.needs_tending()) {
+            moved |= poll_links(&net::Network::poll);
+            if (directory.network().has_streams() || sender.has_unattended_work()) assistant_.stand_by();
+        }
+        return moved;
+    }
+
+    // Before an operation on a peer that is not in touch. Returns false if the peer is gone.
+    bool reach(Peer& peer);
+    // After a call that may have written to the peer.
+    void dispatch(Peer& peer) {
+        if (peer.stream || sender.has_unattended_work()) dispatch_slowly(peer);
+    }
+    // After a call that matched the receive or gave it up. Passes `is_finished` on.
+    bool conclude(Receive& receive, bool is_finished) {
+        dispatch(*receive.arrival.source);
+        if (is_finished && receive.status == Status::peer_lost) [[unlikely]]
+            report_loss(*receive.arrival.source);
+        return is_finished;
+    }
+    // Tells the user, once, why an operation on this peer failed.
+    static void report_loss(Peer& peer);
+
+    void begin_closing();
+    // Returns whether all peers have what they were sent.
+    bool continue_closing();
+    void finish_closing();
+
+    const Settings settings;
+    host::Ownership ownership;
+    List<Operation> finished;
+    Sender sender{finished};
+    Receiver receiver{sender, finished};
+
+    host::EventLoop loop;
+    Directory directory;
+
+private:
+    static constexpr unsigned polls_per_clock_reading = 128;
+
+    bool poll_links(bool (net::Network::*poll_network)());
+    void dispatch_slowly(Peer& peer);
+    void review_if_due();
+    Assistant::Need assist();
+
+    bool deliver(link::Remote& from, const link::FrameHeader& header,
+                 std::span<const std::byte> payload) noexcept override;
+    std::span<std::byte> landing(link::Remote& from) noexcept override;
+    link::Remote& identify(const link::Address& address) noexcept override;
+    void on_disconnected(link::Remote& remote, const std::string& reason) noexcept override;
+    void on_departed(link::Remote& remote) noexcept override;
+    void on_failed(link::Remote& remote, const std::string& reason) noexcept override;
+
+    void on_news() override;
+    void on_gone(Peer& peer, bool unfinished) override;
+    void on_long_gone(Peer& peer) override;
+
+    Assistant assistant_;
+    unsigned polls_ = 0;
+    std::chrono::steady_clock::time_point next_review_;
+    bool closed_ = false;
+};
+
+}  // namespace yuba::endpoint

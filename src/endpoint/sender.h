@@ -1,0 +1,82 @@
+#pragma once
+
+#include <vector>
+
+#include "base/counters.h"
+#include "endpoint/handles.h"
+#include "endpoint/peer.h"
+
+namespace yuba::endpoint {
+
+// The sending half of the protocol. A message goes eagerly, with its bytes, if it is small and there is credit for it.
+// Otherwise it is announced, and its bytes follow when a receive grants them.
+class Sender {
+public:
+    explicit Sender(List<Operation>& finished) : finished_(finished) {}
+
+    static bool try_send(Peer& peer, const Envelope& envelope, std::span<const std::byte> bytes) {
+        if (peer.outlet == nullptr || peer.out.backlogged || bytes.size() > peer.outlet->whole_limit() ||
+            !may_go_eagerly(peer, bytes.size())) [[unlikely]] {
+            return false;
+        }
+        const link::FrameHeader header = header_for(link::FrameKind::message, envelope, bytes.size());
+        if (peer.outlet->write(header, Buffer::at(bytes.data(), bytes.size()), link::Hold::copy) ==
+            link::Outlet::no_room) {
+            return false;
+        }
+        peer.out.credit -= credit_for(bytes.size());
+        count_message(peer);
+        return true;
+    }
+
+    static bool lacks_credit(const Peer& peer, size_t size) {
+        return size <= peer.eager_limit && credit_for(size) > peer.out.credit;
+    }
+
+    void start(Send& send);
+    void send_control(Peer& peer, const link::FrameHeader& header);
+
+    // Both throw a ProtocolError.
+    void on_grant(Peer& peer, const link::FrameHeader& header);
+    static void on_credit(Peer& peer, const link::FrameHeader& header);
+
+    [[nodiscard]] bool has_backlog() const { return !backlog_.empty(); }
+    // Goes on where outlets had no room. Returns whether anything moved.
+    bool pump();
+
+    // Whether something waits that the application has no reason to call back for.
+    [[nodiscard]] bool has_unattended_work() const { return unattended_ != 0; }
+    [[nodiscard]] bool has_open_sends() const { return open_sends_ != 0; }
+    // Ends every send to the peer, and returns whether there was one.
+    bool abandon(Peer& peer, Status status);
+
+private:
+    static bool may_go_eagerly(const Peer& peer, size_t size) {
+        return size <= peer.eager_limit && credit_for(size) <= peer.out.credit;
+    }
+    static void count_message(const Peer& peer) { count(peer.local ? Counter::shm_messages : Counter::tcp_messages); }
+    static link::FrameHeader header_for(link::FrameKind kind, const Envelope& envelope, size_t size) {
+        const unsigned flags =
+            (envelope.has_data ? link::has_data : 0) | (envelope.space == Space::untagged ? link::untagged : 0);
+        return {.key = envelope.key, .data = envelope.data, .kind = kind, .flags = flags, .length = size};
+    }
+
+    void advance_or_backlog(Peer& peer);
+    bool advance(Peer& peer);
+    bool write_control(Peer& peer);
+    bool write_queued(Send& send);
+    bool write_opening(Send& send);
+    bool write_granted(Send& send);
+    bool write_bytes(Send& send, const link::FrameHeader& header, link::Hold hold);
+    void await_acknowledgement(Send& send);
+    void finish(Send& send, Status status = Status::ok);
+
+    List<Operation>& finished_;
+    Handles<Send> handles_;
+    std::vector<Peer*> backlog_;
+    size_t open_sends_ = 0;
+    size_t unattended_ = 0;  // such sends, and control frames
+    uint64_t steps_ = 0;
+};
+
+}  // namespace yuba::endpoint

@@ -1,0 +1,69 @@
+#include "host/idle.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+
+namespace yuba::host {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr Clock::duration longest_spin = 20us;
+// A yield that takes longer than this let somebody else run.
+constexpr Clock::duration lone_yield = 1us;
+// The scheduler sometimes comes straight back although others wait, so one quick yield proves nothing.
+constexpr unsigned quick_yields_to_trust = 16;
+// Spinning for this share of a slow yield costs little even if 100 ranks do it, yet catches a prompt reply when the
+// core is shared with a program that keeps it for whole time slices.
+constexpr int spin_share_of_yield = 256;
+constexpr unsigned polls_per_clock_reading = 32;
+
+// Threads share this without locking: a lost update only moves a yield.
+template <typename T>
+class Loose {
+public:
+    constexpr explicit Loose(T value) : value_(value) {}
+    [[nodiscard]] T get() const { return value_.load(std::memory_order_relaxed); }
+    void set(T value) { value_.store(value, std::memory_order_relaxed); }
+
+private:
+    std::atomic<T> value_;
+};
+
+constinit Loose<unsigned> empty_polls(0);
+constinit Loose<unsigned> quick_yields(0);
+constinit Loose<Clock::duration> spin(longest_spin);
+constinit Loose<Clock::time_point> spinning_since({});
+
+void yield_and_learn() {
+    const auto start = Clock::now();
+    sched_yield();
+    const auto away = Clock::now() - start;
+    quick_yields.set(away > lone_yield ? 0 : quick_yields.get() + 1);
+    if (away > lone_yield) spin.set(std::min(away / spin_share_of_yield, longest_spin));
+    if (quick_yields.get() >= quick_yields_to_trust) spin.set(longest_spin);
+    empty_polls.set(0);
+}
+
+bool has_spun_enough(unsigned polls) {
+    // One empty poll is not yet a wait: clients read until nothing is left, and then go on.
+    if (spin.get() < lone_yield) return polls >= 2;
+    if (polls % polls_per_clock_reading != 0) return false;
+    const auto now = Clock::now();
+    if (polls == polls_per_clock_reading) spinning_since.set(now);
+    return now - spinning_since.get() >= spin.get();
+}
+
+}  // namespace
+
+void note_poll(bool found_work) {
+    const unsigned polls = found_work ? 0 : empty_polls.get() + 1;
+    empty_polls.set(polls);
+    if (!found_work && has_spun_enough(polls)) yield_and_learn();
+}
+
+}  // namespace yuba::host

@@ -1,0 +1,122 @@
+#include "link/conversation.h"
+
+#include <sys/epoll.h>
+#include <sys/socket.h>
+
+#include <cstring>
+
+#include "link/sockets.h"
+
+namespace yuba::link {
+namespace {
+
+// A socket message with room for one descriptor.
+class Parcel {
+public:
+    Parcel(void* bytes, size_t size) : bytes_{bytes, size} {
+        message_.msg_iov = &bytes_;
+        message_.msg_iovlen = 1;
+    }
+
+    msghdr* message() { return &message_; }
+
+    void expect_file() {
+        message_.msg_control = control_.data();
+        message_.msg_controllen = CMSG_LEN(sizeof(int));
+    }
+
+    void enclose(int file) {
+        expect_file();
+        cmsghdr* header = CMSG_FIRSTHDR(&message_);
+        *header = {.cmsg_len = CMSG_LEN(sizeof file), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+        std::memcpy(CMSG_DATA(header), &file, sizeof file);
+    }
+
+    int enclosed_file() {
+        int file = -1;
+        const cmsghdr* header = CMSG_FIRSTHDR(&message_);
+        if (header != nullptr && header->cmsg_type == SCM_RIGHTS) std::memcpy(&file, CMSG_DATA(header), sizeof file);
+        return file;
+    }
+
+private:
+    iovec bytes_;
+    msghdr message_{};
+    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control_{};
+};
+
+bool carries_segment(const Greeting& greeting) {
+    return greeting.step == Greeting::Step::proof || greeting.step == Greeting::Step::welcome;
+}
+
+}  // namespace
+
+Conversation::Conversation(Station& station, Descriptor socket, bool local, const Address* called, uint64_t generation)
+    : station_(station),
+      socket_(std::move(socket)),
+      handshake_(called != nullptr ? Handshake(station.address, *called, generation) : Handshake(station.address)),
+      local_(local),
+      dialled_(called != nullptr),
+      hello_due_(dialled_) {}
+
+void Conversation::watch(host::EventLoop::Task on_ready) {
+    watch_ = station_.loop.watch(socket_.get(), EPOLLIN | EPOLLOUT | EPOLLET, std::move(on_ready));
+}
+
+void Conversation::advance() {
+    if (std::exchange(hello_due_, false)) send(handshake_.hello());
+    while (!handshake_.is_done() && receive()) {
+        const std::optional<Greeting> reply = handshake_.answer(incoming_);
+        if (local_ && carries_segment(incoming_)) {
+            // The kernel drops a descriptor that we have no room for.
+            if (!incoming_file_) throw SocketError(EMFILE);
+            segment_ = host::Segment::attach(std::exchange(incoming_file_, {}), station_.segment.body_size());
+        }
+        if (reply) send(*reply);
+    }
+}
+
+void Conversation::refuse() {
+    const Greeting refusal{.step = Greeting::Step::refusal};
+    ::send(socket_.get(), &refusal, sizeof refusal, MSG_NOSIGNAL);
+}
+
+Connection Conversation::take_connection() {
+    watch_ = {};
+    return {.peer = handshake_.peer(),
+            .socket = local_ ? Descriptor() : std::move(socket_),
+            .segment = std::move(segment_),
+            .failure = {},
+            .generation = handshake_.hello().generation,
+            .dialled = dialled_};
+}
+
+void Conversation::send(const Greeting& greeting) {
+    Parcel parcel(const_cast<Greeting*>(&greeting), sizeof greeting);
+    if (local_ && carries_segment(greeting)) parcel.enclose(station_.segment.file().get());
+    const ssize_t sent = sendmsg(socket_.get(), parcel.message(), MSG_NOSIGNAL);
+    if (sent != sizeof greeting) throw SocketError(sent < 0 ? errno : ENOBUFS);
+}
+
+// Reads no further than the greeting, since frames may follow the last one.
+bool Conversation::receive() {
+    while (incoming_size_ < sizeof incoming_) {
+        Parcel parcel(reinterpret_cast<char*>(&incoming_) + incoming_size_, sizeof incoming_ - incoming_size_);
+        if (local_) parcel.expect_file();
+        ssize_t received = 0;
+        int error = 0;
+        Descriptor file = Descriptor::from([&] {
+            received = recvmsg(socket_.get(), parcel.message(), MSG_CMSG_CLOEXEC);
+            error = errno;
+            return received > 0 ? parcel.enclosed_file() : -1;
+        });
+        if (received < 0 && error == EAGAIN) return false;
+        if (received <= 0) throw SocketError(received == 0 ? ECONNRESET : error);
+        if (file) incoming_file_ = std::move(file);
+        incoming_size_ += received;
+    }
+    incoming_size_ = 0;
+    return true;
+}
+
+}  // namespace yuba::link

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "link/frame.h"
+
+// An endpoint's segment, which holds all that peers on its host send to it. Every sender may write to the common ring;
+// a busy one takes a lane, a ring that it has to itself. All zeros is the empty state.
+namespace yuba::shm {
+
+inline constexpr size_t cache_line = 64;
+// Processors fetch lines in pairs, so words that different cores write are kept this far apart.
+inline constexpr size_t line_pair = 2 * cache_line;
+
+inline constexpr uint32_t slot_count = 512;
+inline constexpr uint32_t ring_bytes = 256 * 1024;
+inline constexpr uint32_t lane_count = 8;
+inline constexpr uint32_t max_piece = 16 * 1024;
+inline constexpr uint32_t sender_limit = 1U << 24U;
+
+// One frame. The reader never writes to it: it knows a new frame by the lap in the stamp.
+struct alignas(cache_line) Slot {
+    static constexpr size_t inline_size = 32;
+
+    std::atomic<uint32_t> stamp;  // the sender's number above the lap's lowest byte
+    uint32_t size;                // of the payload, which is in the ring's bytes if it does not fit here
+    link::FrameHeader header;
+    std::array<std::byte, inline_size> payload;
+};
+static_assert(sizeof(Slot) == cache_line);
+
+// Slots and bytes since the ring began. Both counts wrap.
+struct alignas(8) Position {
+    uint32_t slots;
+    uint32_t bytes;
+
+    bool operator==(const Position&) const = default;
+    [[nodiscard]] uint8_t lap() const { return static_cast<uint8_t>(slots / slot_count + 1); }
+
+    // After a frame with a payload of `size`, which starts on a cache line and never straddles the ring's end.
+    [[nodiscard]] Position after(uint32_t size) const {
+        if (size <= Slot::inline_size) return {slots + 1, bytes};
+        const uint32_t to_end = ring_bytes - bytes % ring_bytes;
+        return {slots + 1, bytes + (size > to_end ? to_end : 0) + in_whole_lines(size)};
+    }
+    // Where the payload of `size` that ends here begins.
+    [[nodiscard]] uint32_t start_of(uint32_t size) const { return (bytes - in_whole_lines(size)) % ring_bytes; }
+
+    static uint32_t in_whole_lines(uint32_t size) { return (size + cache_line - 1) / cache_line * cache_line; }
+};
+static_assert(std::atomic<Position>::is_always_lock_free);
+
+struct Ring {
+    alignas(line_pair) std::atomic<Position> reserved;  // in a lane, only where its next writer starts
+    alignas(line_pair) std::atomic<Position> consumed;  // lags, so that the line seldom moves
+    alignas(line_pair) std::array<Slot, slot_count> slots;
+    alignas(4096) std::array<std::byte, ring_bytes> bytes;
+};
+
+// In `key` of a frame of kind `link`, which only the common ring carries.
+enum class Notice : uint64_t {
+    introduction,  // the payload is the address behind the sender's number
+    enter_lane,    // the sender's next frames are in the lane `data`
+    leave_lane,    // no more are
+};
+
+struct Layout {
+    alignas(line_pair) std::atomic<uint32_t> senders_numbered;
+    std::array<std::atomic<bool>, lane_count> lane_taken;
+    Ring common;
+    std::array<Ring, lane_count> lanes;
+};
+static_assert(sizeof(Layout) == 4096 + 9 * 292 * 1024, "a change of layout needs a new wire version");
+
+}  // namespace yuba::shm
