@@ -1,4 +1,4 @@
-# Finds Open MPI. Sets MPI_CPPFLAGS and MPI_LIBS for MPI programs and components, and MPIRUN.
+# Finds Open MPI. Sets MPI_CPPFLAGS and MPI_LIBS for MPI programs and components, MPIRUN and MPI_SYSCONFDIR.
 AC_DEFUN([YUBA_OPEN_MPI], [
   AC_ARG_VAR([MPICC], [the mpicc of the Open MPI to build for])
   AC_ARG_VAR([MPIRUN], [the mpirun of the same Open MPI])
@@ -14,6 +14,8 @@ AC_DEFUN([YUBA_OPEN_MPI], [
   MPI_LIBS=$("$MPICC" --showme:link)
   AC_SUBST([MPI_CPPFLAGS])
   AC_SUBST([MPI_LIBS])
+  MPI_SYSCONFDIR=$("$(dirname "$MPIRUN")/ompi_info" --path sysconfdir --parsable | sed 's/^path:sysconfdir://')
+  AC_SUBST([MPI_SYSCONFDIR])
 
   yuba_saved_CPPFLAGS=$CPPFLAGS
   CPPFLAGS="$CPPFLAGS $MPI_CPPFLAGS"

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace yuba::cli {
+
+inline constexpr std::string_view mca_prefix = "OMPI_MCA_";
+
+// A value that the user gives to a variable of the ranks' environment. MCA parameters go by their variables' names.
+struct Assignment {
+    enum class Source {
+        defaults_file,  // such as mca-params.conf; the environment overrides it
+        tune_file,      // likewise
+        environment,
+        argument,  // of mpirun
+        fixed,     // beyond our reach to override, as in an application file
+    };
+
+    std::string variable;
+    std::string value;
+    Source source;
+    std::string origin;        // how the user wrote it, and where
+    size_t argument = 0;       // for Source::argument, the index of the one that ends with the value
+    bool is_exported = false;  // by -x
+};
+
+// All that mpirun would take from its files, the environment and these arguments; of two, the later prevails.
+std::vector<Assignment> find_assignments(std::span<const std::string> mpirun_arguments);
+
+// The non-empty items of a list.
+std::vector<std::string> split_list(std::string_view list, const std::string& separators);
+
+}  // namespace yuba::cli

@@ -1,0 +1,87 @@
+#include "cli/info.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/settings.h"
+#include "cli/selection.h"
+#include "endpoint/endpoint.h"
+
+namespace yuba::cli {
+namespace {
+
+// Opening an endpoint finds what only trying can, such as a port range that is used up.
+std::vector<std::string> addresses_of_trial_endpoint() {
+    endpoint::Endpoint trial(load_settings(), endpoint::Threading::one_at_a_time);
+    std::vector<std::string> addresses;
+    for (const host::IpAddress& address : trial.address().ip_addresses()) addresses.push_back(address.text());
+    trial.close();
+    return addresses;
+}
+
+}  // namespace
+
+Info gather_info() {
+    Info info;
+    for (const Setting& setting : setting_table()) {
+        const auto value = setting_from_environment(setting).value_or(SettingValue{setting.default_text, "default"});
+        info.settings.push_back({setting.name, value.text, value.origin, setting.default_text, setting.help});
+    }
+
+    info.problems = select_yuba(Via::pml).problems;
+    const auto report = [&](const std::string& problem) {
+        if (std::ranges::count(info.problems, problem) == 0) info.problems.push_back(problem);
+    };
+    std::ranges::for_each(plugin_problems(std::array{messaging_plugin(Via::provider)}), report);
+    if (access(MPIRUN, X_OK) != 0) report(fmt::format("cannot run {}: {}", MPIRUN, describe_errno(errno)));
+    try {
+        info.addresses = addresses_of_trial_endpoint();
+    } catch (const Error& error) {
+        report(error.what());
+    }
+    return info;
+}
+
+std::string as_text(const Info& info) {
+    std::string text = fmt::format(
+        "Yuba {}\n"
+        "mpirun:     {}\n"
+        "components: {}\n"
+        "provider:   {}\n"
+        "addresses:  {}\n\nSettings\n",
+        PACKAGE_VERSION, MPIRUN, component_folder().string(), messaging_plugin(Via::provider).string(),
+        info.addresses.empty() ? "none" : fmt::to_string(fmt::join(info.addresses, " ")));
+    for (const Info::SettingRow& row : info.settings) {
+        const std::string origin =
+            row.origin == "default" ? row.origin : fmt::format("from {}; default {}", row.origin, row.default_text);
+        text +=
+            fmt::format("  YUBA_{}={} ({})\n      {}\n", boost::to_upper_copy(row.name), row.value, origin, row.help);
+    }
+    if (info.problems.empty()) return text + "\nNo problems found.\n";
+    return text + fmt::format("\nProblems\n  {}\n", fmt::join(info.problems, "\n  "));
+}
+
+std::string as_json(const Info& info) {
+    using Json = nlohmann::ordered_json;
+    Json settings;
+    for (const Info::SettingRow& row : info.settings) {
+        settings[row.name] = {
+            {"value", row.value}, {"origin", row.origin}, {"default", row.default_text}, {"help", row.help}};
+    }
+    const Json report = {{"version", PACKAGE_VERSION},
+                         {"mpirun", MPIRUN},
+                         {"components", component_folder().string()},
+                         {"provider", messaging_plugin(Via::provider).string()},
+                         {"addresses", info.addresses},
+                         {"settings", settings},
+                         {"problems", info.problems}};
+    // The environment may hold bytes that are not UTF-8.
+    return report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace yuba::cli

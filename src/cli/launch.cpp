@@ -1,0 +1,50 @@
+#include "cli/launch.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <filesystem>
+
+#include "base/error.h"
+#include "cli/assignments.h"
+
+namespace yuba::cli {
+namespace {
+
+// Called by its full path, mpirun puts its own folders ahead of the user's in the ranks' PATH and LD_LIBRARY_PATH.
+// That is wanted only where it is not on the PATH already.
+std::string name_for_mpirun() {
+    const std::filesystem::path mpirun = MPIRUN;
+    const char* path = std::getenv("PATH");
+    const auto folders = split_list(path != nullptr ? path : "", ":");
+    return std::ranges::count(folders, mpirun.parent_path().string()) != 0 ? "mpirun" : MPIRUN;
+}
+
+}  // namespace
+
+void become_mpirun(const Selection& selection) {
+    for (const auto& [variable, value] : selection.variables) {
+        checked(setenv(variable.c_str(), value.c_str(), 1), "extend the environment");
+    }
+    std::vector<std::string> command = selection.arguments;
+    command.insert(command.begin(), name_for_mpirun());
+    execv(MPIRUN, c_strings(command).data());
+    throw Error("cannot run {}: {}", MPIRUN, describe_errno(errno));
+}
+
+std::string shell_exports(const Selection& selection) {
+    std::string commands;
+    for (const auto& [variable, value] : selection.variables) {
+        commands += fmt::format("export {}='{}'\n", variable, boost::replace_all_copy(value, "'", R"('\'')"));
+    }
+    return commands;
+}
+
+std::vector<char*> c_strings(std::vector<std::string>& strings) {
+    std::vector<char*> pointers(strings.size() + 1);
+    std::ranges::transform(strings, pointers.begin(), [](std::string& text) { return text.data(); });
+    return pointers;
+}
+
+}  // namespace yuba::cli

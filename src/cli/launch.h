@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/selection.h"
+
+namespace yuba::cli {
+
+// Replaces this process, so that signals and the exit status need no passing on.
+[[noreturn]] void become_mpirun(const Selection& selection);
+
+// Commands for a POSIX shell that export the selection.
+std::string shell_exports(const Selection& selection);
+
+// The strings in the form of argv.
+std::vector<char*> c_strings(std::vector<std::string>& strings);
+
+}  // namespace yuba::cli

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/installation.h"
+
+namespace yuba::cli {
+
+// What makes mpirun select Yuba on every host.
+struct Selection {
+    std::map<std::string, std::string> variables;  // to add to the environment
+    std::vector<std::string> arguments;            // the user's, with any that sets one of those variables in step
+    std::vector<std::string> problems;             // if there are any, the job must not start
+};
+
+Selection select_yuba(Via via, std::span<const std::string> mpirun_arguments = {});
+
+}  // namespace yuba::cli
