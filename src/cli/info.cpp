@@ -55,7 +55,7 @@ std::string as_text(const Info& info) {
         "provider:   {}\n"
         "addresses:  {}\n\nSettings\n",
         PACKAGE_VERSION, MPIRUN, component_folder().string(), messaging_plugin(Via::provider).string(),
-        info.addresses.empty() ? "none" : fmt::to_string(fmt::join(info.addresses, " ")));
+        info.addresses.empty() ? "none but loopback" : fmt::to_string(fmt::join(info.addresses, " ")));
     for (const Info::SettingRow& row : info.settings) {
         const std::string origin =
             row.origin == "default" ? row.origin : fmt::format("from {}; default {}", row.origin, row.default_text);
