@@ -25,7 +25,8 @@ public:
         return receiver_.reporting.flags(given);
     }
 
-    ssize_t send(const SendRequest& request) {
+    // Inlined into each form of the call, whose constants settle most of these tests.
+    [[gnu::always_inline]] ssize_t send(const SendRequest& request) {
         const auto lock = domain_->lock();
         if (!can_send_) return -FI_EOPBADSTATE;
         if (request.pieces.size() > iov_limit) return -FI_EINVAL;

@@ -24,7 +24,7 @@ class Sender {
 public:
     Sender(endpoint::Endpoint& engine, const PeerTable& peers) : engine_(engine), peers_(peers) {}
 
-    ssize_t send(const SendRequest& request) {
+    [[gnu::always_inline]] ssize_t send(const SendRequest& request) {
         Remote* remote = peers_.find(request.destination);
         if (remote == nullptr) [[unlikely]] {
             return -FI_EINVAL;
