@@ -1,0 +1,107 @@
+# shellcheck shell=bash
+# Sourced by every test script. `make check` provides TEST_PREFIX, the staged installation; TEST_BUILD, the top of
+# the build tree; and MPIRUN.
+set -euo pipefail
+
+: "${TEST_PREFIX:?is not set; run this test through make check}" "${TEST_BUILD:?}" "${MPIRUN:?}"
+testbed=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../../contrib/testbed")
+job_timeout=120
+PATH=$TEST_PREFIX/bin:$PATH
+unset "${!YUBA_@}" "${!FI_@}"
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+
+scratch=$(mktemp -d)
+output=$scratch/output # what the last job printed
+trap 'rm -rf "$scratch"' EXIT
+
+fail() {
+    echo "FAIL: $*" >&2
+    exit 1
+}
+
+skip() {
+    echo "SKIP: $*" >&2
+    exit 77
+}
+
+# Skips the test unless all these programs are installed.
+needs() {
+    local program
+    for program; do command -v "$program" >/dev/null || skip "$program is not installed"; done
+}
+
+# Starts the test again on h0 of a testbed with these options, or skips it if there can be none. Call this first.
+on_testbed() {
+    [[ -z ${TEST_ON_TESTBED-} ]] || return 0
+    rm -rf "$scratch"
+    TEST_ON_TESTBED=1 exec "$testbed" "$@" -- "$BASH" "$0"
+}
+
+# For a test that needs only one host: a testbed if there can be one, and otherwise this machine's loopback.
+on_one_host() {
+    if [[ -n ${TEST_ON_TESTBED-} ]] || "$testbed" --hosts 1 -- true; then
+        on_testbed --hosts 1
+    else
+        export YUBA_INTERFACES=lo OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_btl_tcp_if_include=lo
+    fi
+}
+
+# launch ROUTE MPIRUN-ARGUMENT... runs a job under the time limit, and keeps what it prints in $output. The routes:
+#   pml, provider   through `yuba run`
+#   by-hand         the provider and the collectives, selected on plain mpirun's command line
+#   stock           without Yuba; TEST_STOCK=1 sends every job this way, to check a test against Open MPI itself
+launch() {
+    local route=$1 launcher
+    [[ -z ${TEST_STOCK-} ]] || route=stock
+    case $route in
+        pml) launcher=(yuba run) ;;
+        provider) launcher=(yuba run --via provider) ;;
+        by-hand)
+            route=provider
+            launcher=("$MPIRUN" --mca pml cm --mca mtl ofi -x FI_PROVIDER=yuba --mca coll_yuba_priority 100
+                -x "FI_PROVIDER_PATH=$TEST_PREFIX/lib/libfabric"
+                --mca mca_base_component_path "$TEST_PREFIX/lib/openmpi:SYSTEM_DEFAULT")
+            ;;
+        stock) launcher=("$MPIRUN" --mca pml ob1 --mca mpi_yield_when_idle 1) ;;
+        *) fail "there is no route $route" ;;
+    esac
+    echo "== $route: ${*:2}"
+    timeout --foreground --kill-after 5 "$job_timeout" "${launcher[@]}" --oversubscribe --bind-to none \
+        -x "TEST_ROUTE=$route" "${@:2}" </dev/null >"$output" 2>&1
+}
+
+fail_job() {
+    cat "$output" >&2
+    fail "$@"
+}
+
+timed_out() { (($1 == 124 || $1 == 137 && SECONDS >= job_timeout)); }
+
+# Like launch, for a job that must succeed.
+job() {
+    local status=0
+    launch "$@" || status=$?
+    ! timed_out $status || fail_job "the job hung"
+    ((status == 0)) || fail_job "the job ended with status $status"
+}
+
+# Like launch, for a job that must fail rather than hang.
+failing_job() {
+    local status=0
+    launch "$@" || status=$?
+    ! timed_out $status || fail_job "the job hung"
+    ((status != 0)) || fail_job "the job succeeded"
+}
+
+# These two take an extended regular expression.
+expect_output() { grep -Eq -- "$1" "$output" || fail_job "no line of the output matches: $1"; }
+reject_output() { ! grep -Eq -- "$1" "$output" || fail_job "a line of the output matches: $1"; }
+
+# Repeats a command until it succeeds, and fails the test if it never does.
+await() {
+    local deadline=$((SECONDS + job_timeout))
+    until "$@"; do
+        ((SECONDS < deadline)) || fail_job "gave up waiting for: $*"
+        sleep 0.02
+    done
+}
