@@ -51,7 +51,7 @@ void yield_and_learn() {
 
 bool has_spun_enough(unsigned polls) {
     // One empty poll is not yet a wait: clients read until nothing is left, and then go on.
-    if (spin.get() < lone_yield) return polls >= 2;
+    if (is_crowded()) return polls >= 2;
     if (polls % polls_per_clock_reading != 0) return false;
     const auto now = Clock::now();
     if (polls == polls_per_clock_reading) spinning_since.set(now);
@@ -59,6 +59,8 @@ bool has_spun_enough(unsigned polls) {
 }
 
 }  // namespace
+
+bool is_crowded() { return spin.get() < lone_yield; }
 
 void note_poll(bool found_work) {
     const unsigned polls = found_work ? 0 : empty_polls.get() + 1;

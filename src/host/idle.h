@@ -6,4 +6,7 @@ namespace yuba::host {
 // the core: at once if other ranks are waiting for it, after some microseconds if not.
 void note_poll(bool found_work);
 
+// Whether other ranks seem to be waiting for this core, so that spinning only keeps them from it.
+bool is_crowded();
+
 }  // namespace yuba::host

@@ -1,0 +1,99 @@
+#include "collective/pool.h"
+
+#include <algorithm>
+#include <bit>
+#include <future>
+
+#include "base/error.h"
+
+namespace yuba::collective {
+
+Pool::Pool(const Settings& settings)
+    : segment_(host::Segment::create("yuba-board", sizeof(Board))),
+      locality_(host::find_locality()),
+      switchboard_(loop_, settings, *segment_, link::Reach::this_host,
+                   [this](link::Connection connection) { on_connection(std::move(connection)); }) {
+    // Members check each other's lifelines, their own among them, so it must be held before anyone goes on.
+    const auto running = std::make_shared<std::promise<void>>();
+    const std::future<void> started = running->get_future();
+    loop_.run_soon([running] { running->set_value(); });
+    loop_.start();
+    started.wait();
+}
+
+Pool::~Pool() {
+    segment_->mark_closed();
+    loop_.stop();
+}
+
+std::optional<uint32_t> Pool::take_desk() {
+    const std::scoped_lock lock(mutex_);
+    for (uint32_t number = 0; number < Board::desk_count; ++number) {
+        Desk& desk = board().desks[number];
+        if (desk.departures != awaited_departures_[number]) continue;
+        for (auto* notices : {&desk.up, &desk.down}) {
+            for (Notice& notice : *notices) notice.round = 0;
+        }
+        desk.pieces_read_through = 0;
+        desk.departures = 0;
+        desk.given_up = false;
+        awaited_departures_[number] = not_yet_known;
+        return number;
+    }
+    return std::nullopt;
+}
+
+void Pool::expect_departures(uint32_t desk, uint32_t members) {
+    const std::scoped_lock lock(mutex_);
+    awaited_departures_[desk] = members;
+}
+
+std::shared_ptr<host::Segment> Pool::board_at(const link::Address& address, bool dial) {
+    if (address.token == this->address().token) return segment_;
+    const std::scoped_lock lock(mutex_);
+    Contact& contact = contacts_[address.token];
+    if (contact.segment) return contact.segment;
+    if (!contact.failure.empty()) throw Error("{}", contact.failure);
+    if (dial && !std::exchange(contact.dialled, true)) switchboard_.dial(address);
+    return nullptr;
+}
+
+void Pool::on_connection(link::Connection connection) {
+    const std::scoped_lock lock(mutex_);
+    // Jobs that spawn others would collect the boards of all that have ever run. Looking each time the number
+    // doubles keeps the cost of a call constant.
+    if (std::has_single_bit(contacts_.size())) {
+        std::erase_if(contacts_, [](const auto& entry) {
+            return entry.second.segment && entry.second.segment->creator() == host::Segment::Creator::closed;
+        });
+    }
+    Contact& contact = contacts_[connection.peer.token];
+    if (!contact.segment) contact.segment = std::move(connection.segment);
+    contact.failure = std::move(connection.failure);
+}
+
+std::optional<Stage*> Pool::borrow_stage(const std::shared_ptr<Team>& team) {
+    const std::scoped_lock lock(mutex_);
+    // The same team needs no check: the rule of its rounds protects the pieces.
+    auto* loan = std::ranges::find(loans_, team, &Loan::team);
+    if (loan == loans_.end()) {
+        loan = std::ranges::find_if(loans_, [](const Loan& other) {
+            return !other.in_use && (!other.team || other.team->has_read_pieces_through(other.last_round));
+        });
+        if (loan == loans_.end()) {
+            return std::ranges::all_of(loans_, &Loan::in_use) ? std::optional<Stage*>(nullptr) : std::nullopt;
+        }
+        loan->team = team;
+    }
+    loan->in_use = true;
+    return &board().stages[loan - loans_.begin()];
+}
+
+void Pool::return_stage(Stage& stage) {
+    const std::scoped_lock lock(mutex_);
+    Loan& loan = loans_[&stage - board().stages.data()];
+    loan.last_round = loan.team->round();
+    loan.in_use = false;
+}
+
+}  // namespace yuba::collective
