@@ -9,6 +9,7 @@ AM_LDFLAGS = -pthread
 plugin_flags = $(AM_LDFLAGS) -module -avoid-version -shared -Wl,-z,defs
 
 bin_PROGRAMS =
+noinst_LTLIBRARIES =
 check_PROGRAMS =
 check_LTLIBRARIES =
 TESTS =

@@ -14,6 +14,8 @@ AC_DEFUN([YUBA_OPEN_MPI], [
   MPI_LIBS=$("$MPICC" --showme:link)
   AC_SUBST([MPI_CPPFLAGS])
   AC_SUBST([MPI_LIBS])
+  # Open MPI's inline free lists swap 16 bytes at once.
+  AS_CASE([$host_cpu], [x86_64], [AC_SUBST([MPI_INTERNAL_CXXFLAGS], [-mcx16])])
   MPI_SYSCONFDIR=$("$(dirname "$MPIRUN")/ompi_info" --path sysconfdir --parsable | sed 's/^path:sysconfdir://')
   AC_SUBST([MPI_SYSCONFDIR])
 

@@ -1,0 +1,51 @@
+#include "common/component.h"
+
+#include "coll/module.h"
+
+extern "C" mca_coll_base_component_2_0_0_t mca_coll_yuba_component;
+
+namespace yuba::mca::coll {
+namespace {
+
+int priority = 0;
+Settings settings;
+
+int declare_parameters() noexcept {
+    mca_base_component_var_register(&mca_coll_yuba_component.collm_version, "priority",
+                                    "100 has Yuba run MPI_Barrier and MPI_Allreduce; with 0 it stands aside",
+                                    MCA_BASE_VAR_TYPE_INT, nullptr, 0, mca_base_var_flag_t{}, OPAL_INFO_LVL_3,
+                                    MCA_BASE_VAR_SCOPE_READONLY, &priority);
+    return entry_point([] { return declare_settings(), MPI_SUCCESS; });
+}
+
+int initialize(bool /*progress_threads*/, bool /*concurrent_callers*/) noexcept {
+    if (priority <= 0) return OMPI_ERR_NOT_AVAILABLE;
+    or_abort([] { settings = read_settings(); });
+    return OMPI_SUCCESS;
+}
+
+mca_coll_base_module_t* offer(ompi_communicator_t* communicator, int* offered_priority) noexcept {
+    if (OMPI_COMM_IS_INTER(communicator)) return nullptr;
+    *offered_priority = priority;
+    mca_coll_base_module_t* module = nullptr;
+    or_abort([&] { module = create_module(settings); });
+    return module;
+}
+
+int close() noexcept {
+    close_pool();
+    return OMPI_SUCCESS;
+}
+
+}  // namespace
+}  // namespace yuba::mca::coll
+
+extern "C" {
+[[gnu::visibility("default")]] mca_coll_base_component_2_0_0_t mca_coll_yuba_component = {
+    .collm_version = yuba::mca::describe_component({MCA_COLL_BASE_VERSION_2_0_0}, yuba::mca::coll::declare_parameters,
+                                                   yuba::mca::coll::close),
+    .collm_data = {},
+    .collm_init_query = yuba::mca::coll::initialize,
+    .collm_comm_query = yuba::mca::coll::offer,
+};
+}

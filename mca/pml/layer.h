@@ -1,0 +1,84 @@
+#pragma once
+
+#include <optional>
+
+#include "common/component.h"
+#include "endpoint/endpoint.h"
+#include "host/idle.h"
+
+extern "C" mca_pml_base_component_2_0_0_t mca_pml_yuba_component;
+
+// The process's endpoint, and how MPI's communicators, ranks and tags map onto it.
+namespace yuba::mca::pml {
+
+inline constexpr int max_tag = INT32_MAX;
+inline constexpr uint32_t max_context = INT32_MAX;
+
+// Null outside the time between Open MPI's selecting and finalizing this component.
+inline endpoint::Endpoint* the_endpoint = nullptr;
+
+// Opens the endpoint and publishes its address.
+void open_layer(bool concurrent_callers);
+void close_layer();
+
+endpoint::Peer& meet(ompi_proc_t& process);
+
+inline endpoint::Peer& peer_of(ompi_communicator_t* communicator, int rank) {
+    ompi_proc_t* process = ompi_comm_peer_lookup(communicator, rank);
+    void* known = __atomic_load_n(&process->proc_endpoints[OMPI_PROC_ENDPOINT_TAG_PML], __ATOMIC_ACQUIRE);
+    return known != nullptr ? *static_cast<endpoint::Peer*>(known) : meet(*process);
+}
+
+inline uint64_t key_of(const ompi_communicator_t* communicator, int tag) {
+    return uint64_t{communicator->c_contextid} << 32U | static_cast<uint32_t>(tag);
+}
+
+inline endpoint::Envelope envelope_of(const ompi_communicator_t* communicator, int tag) {
+    return {.key = key_of(communicator, tag), .data = static_cast<uint32_t>(communicator->c_my_rank)};
+}
+
+// MPI_ANY_TAG leaves the sign bit to be matched, as the negative tags belong to the collectives.
+inline endpoint::Pattern pattern_of(ompi_communicator_t* communicator, int source, int tag) {
+    return {.source = source == MPI_ANY_SOURCE ? nullptr : &peer_of(communicator, source),
+            .key = key_of(communicator, tag == MPI_ANY_TAG ? 0 : tag),
+            .ignore = tag == MPI_ANY_TAG ? uint64_t{max_tag} : 0};
+}
+
+inline void describe(const endpoint::Arrival& arrival, size_t size, ompi_status_public_t* status) {
+    if (status == MPI_STATUS_IGNORE) return;
+    status->MPI_SOURCE = static_cast<int>(arrival.envelope.data);
+    status->MPI_TAG = static_cast<int>(arrival.envelope.key);
+    status->_ucount = size;
+    status->_cancelled = 0;
+}
+
+inline int error_of(endpoint::Status status) {
+    switch (status) {
+        case endpoint::Status::truncated: return MPI_ERR_TRUNCATE;
+        case endpoint::Status::peer_lost: return MPI_ERR_OTHER;
+        default: return MPI_SUCCESS;
+    }
+}
+
+// Open MPI's progress callback.
+inline int progress() noexcept {
+    bool moved = false;
+    or_abort([&] { moved = the_endpoint->progress(); });
+    host::note_poll(moved);
+    return moved ? 1 : 0;
+}
+
+// Polls the endpoint alone most of the time, which halves the time it takes to notice a message.
+template <typename Condition>
+void wait_until(Condition holds) {
+    constexpr unsigned polls_per_general_progress = 16;
+    for (unsigned polls = 1; !holds(); ++polls) {
+        if (polls % polls_per_general_progress == 0) {
+            opal_progress();
+        } else {
+            progress();
+        }
+    }
+}
+
+}  // namespace yuba::mca::pml

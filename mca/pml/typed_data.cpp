@@ -1,0 +1,66 @@
+#include "pml/typed_data.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace yuba::mca::pml {
+
+Convertor::Convertor(const TypedData& data, Direction direction) {
+    OBJ_CONSTRUCT(&convertor_, opal_convertor_t);  // NOLINT: Open MPI's macro
+    const auto prepare = direction == Direction::send ? opal_convertor_copy_and_prepare_for_send
+                                                      : opal_convertor_copy_and_prepare_for_recv;
+    prepare(ompi_mpi_local_convertor, &data.type->super, data.count, data.base, 0, &convertor_);
+}
+
+Convertor::~Convertor() {
+    OBJ_DESTRUCT(&convertor_);  // NOLINT: Open MPI's macro
+}
+
+size_t Convertor::pack_elements(std::span<std::byte> room) {
+    iovec piece{room.data(), room.size()};
+    uint32_t pieces = 1;
+    size_t packed = room.size();
+    opal_convertor_pack(&convertor_, &piece, &pieces, &packed);
+    return packed;
+}
+
+void Convertor::pack(std::span<std::byte> piece) {
+    while (!piece.empty()) {
+        if (carry_begin_ == carry_end_) {
+            if (piece.size() >= largest_element) piece = piece.subspan(pack_elements(piece));
+            if (piece.empty()) return;
+            carry_begin_ = 0;
+            carry_end_ = pack_elements(carry_);
+            if (carry_end_ == 0) throw Error("a datatype yields fewer bytes than its size");
+        }
+        const size_t size = std::min(piece.size(), carry_end_ - carry_begin_);
+        std::copy_n(&carry_[carry_begin_], size, piece.begin());
+        carry_begin_ += size;
+        piece = piece.subspan(size);
+    }
+}
+
+void Convertor::unpack_now(std::span<const std::byte> bytes) {
+    iovec piece{const_cast<std::byte*>(bytes.data()), bytes.size()};
+    uint32_t pieces = 1;
+    size_t unpacked = bytes.size();
+    opal_convertor_unpack(&convertor_, &piece, &pieces, &unpacked);
+}
+
+void Convertor::unpack(std::span<const std::byte> piece) {
+    while (!piece.empty()) {
+        if (carry_end_ == 0 && piece.size() >= largest_element) return unpack_now(piece);
+        const size_t size = std::min(piece.size(), carry_.size() - carry_end_);
+        std::copy_n(piece.begin(), size, &carry_[carry_end_]);
+        carry_end_ += size;
+        piece = piece.subspan(size);
+        if (carry_end_ == carry_.size()) flush();
+    }
+}
+
+void Convertor::flush() {
+    if (carry_end_ != 0) unpack_now(std::span(carry_).first(std::exchange(carry_end_, 0)));
+}
+
+}  // namespace yuba::mca::pml

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "common/open_mpi.h"
+#include "link/buffer.h"
+
+namespace yuba::mca::pml {
+
+// The three arguments by which MPI names a buffer.
+struct TypedData {
+    void* base;
+    size_t count;
+    ompi_datatype_t* type;
+
+    static TypedData of(const void* base, size_t count, ompi_datatype_t* type) {
+        return {const_cast<void*>(base), count, type};
+    }
+
+    [[nodiscard]] size_t size() const { return count * type->super.size; }
+    [[nodiscard]] bool is_one_block() const {
+        const uint16_t flags = type->super.flags;
+        return (flags & OPAL_DATATYPE_FLAG_NO_GAPS) != 0 ||
+               (count == 1 && (flags & OPAL_DATATYPE_FLAG_CONTIGUOUS) != 0) || size() == 0;
+    }
+    // Through an integer, since the base may be MPI_BOTTOM.
+    [[nodiscard]] std::span<std::byte> block() const {
+        return {reinterpret_cast<std::byte*>(reinterpret_cast<intptr_t>(base) + type->super.true_lb),
+                size()};  // NOLINT
+    }
+};
+
+enum class Direction { send, receive };
+
+// Streams a derived datatype through Open MPI's convertor, piece by piece.
+class Convertor final : public link::Scattered {
+public:
+    Convertor(const TypedData& data, Direction direction);
+    Convertor(const Convertor&) = delete;
+    Convertor& operator=(const Convertor&) = delete;
+    ~Convertor();
+
+    void pack(std::span<std::byte> piece) override;
+    void unpack(std::span<const std::byte> piece) override;
+    // After the last `unpack`.
+    void flush();
+
+private:
+    // A link cuts pieces anywhere. But the convertor packs only whole elements, and it unpacks a split element rightly
+    // only if the next piece completes it. What falls short waits in `carry_`.
+    static constexpr size_t largest_element = 32;
+
+    size_t pack_elements(std::span<std::byte> room);
+    void unpack_now(std::span<const std::byte> bytes);
+
+    opal_convertor_t convertor_{};
+    std::array<std::byte, largest_element> carry_{};
+    size_t carry_begin_ = 0;
+    size_t carry_end_ = 0;
+};
+
+// The engine's view of typed data. Only a derived type with gaps costs a convertor.
+class DataView {
+public:
+    link::Buffer open(const TypedData& data, Direction direction) {
+        if (data.is_one_block()) [[likely]]
+            return {data.block().data(), data.size()};
+        convertor_ = std::make_unique<Convertor>(data, direction);
+        return {nullptr, data.size(), convertor_.get()};
+    }
+
+    // When the transfer has finished.
+    void close(Direction direction) {
+        if (!convertor_) [[likely]]
+            return;
+        if (direction == Direction::receive) convertor_->flush();
+        convertor_.reset();
+    }
+
+private:
+    std::unique_ptr<Convertor> convertor_;
+};
+
+}  // namespace yuba::mca::pml
