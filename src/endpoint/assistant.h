@@ -22,7 +22,7 @@ public:
     // `work` runs with the engine owned, and says what it needs next.
     Assistant(host::EventLoop& loop, host::Ownership& ownership, int network_descriptor, std::function<Need()> work);
 
-    // These three are for the application's thread, inside the engine.
+    // These four are for the application's thread, inside the engine.
     void note_poll() {
         polls_.store(polls_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
         if (serving_.load(std::memory_order_relaxed) == Need::network) [[unlikely]]
@@ -32,6 +32,7 @@ public:
         if (serving_.load(std::memory_order_relaxed) != Need::ticks) [[unlikely]]
             serve(Need::ticks);
     }
+    void stand_down() { serve(Need::nothing); }
     // Has the work done within a tenth of a millisecond, unless the application polls before that.
     void hurry() {
         hurried_at_poll_.store(polls_.load(std::memory_order_relaxed), std::memory_order_relaxed);

@@ -57,6 +57,8 @@ void Endpoint::Engine::review_if_due() {
     if (now < next_review_) return;
     next_review_ = now + Directory::review_period;
     directory.review();
+    // Should this undo a call for tending, the poll that we are part of tends next.
+    if (!directory.network().has_streams() && !sender.has_unattended_work()) assistant_.stand_down();
 }
 
 Assistant::Need Endpoint::Engine::assist() {
