@@ -24,3 +24,4 @@ include contrib/himeno/Makefile.include
 include test/unit/Makefile.include
 include test/mpi/Makefile.include
 include test/cluster/Makefile.include
+include test/faces/Makefile.include
