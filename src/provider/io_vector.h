@@ -54,7 +54,7 @@ private:
         }
     }
 
-    std::array<iovec, iov_limit> rest_{};
+    std::array<iovec, iov_limit> rest_;
     size_t current_ = 0;
 };
 

@@ -50,7 +50,7 @@ ssize_t Receiver::cancel(const void* context) {
 }
 
 Receiver::Operation& Receiver::prepare(const ReceiveRequest& request) {
-    Operation& operation = operations_.take(*this);
+    Operation& operation = operations_.create(*this);
     operation.context = request.context;
     operation.flags = request.flags;
     operation.buffer = operation.pieces.buffer_of((request.flags & FI_DISCARD) != 0 ? Pieces() : request.pieces);
@@ -109,7 +109,7 @@ void Receiver::Operation::on_finished() noexcept {
     }
     receiver.reporting.report(completion, flags);
     receiver.posted_.erase(receiver.posted_.iterator_to(*this));
-    receiver.operations_.give_back(*this);
+    receiver.operations_.destroy(*this);
 }
 
 }  // namespace yuba::provider

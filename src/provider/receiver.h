@@ -3,11 +3,11 @@
 #include <boost/intrusive/list.hpp>
 #include <unordered_map>
 
+#include "base/pool.h"
 #include "endpoint/endpoint.h"
 #include "provider/completion_queue.h"
 #include "provider/io_vector.h"
 #include "provider/peer_table.h"
-#include "provider/pool.h"
 
 namespace yuba::provider {
 

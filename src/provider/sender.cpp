@@ -1,5 +1,7 @@
 #include "provider/sender.h"
 
+#include <algorithm>
+
 namespace yuba::provider {
 
 ssize_t Sender::start(Remote& remote, const SendRequest& request) {
@@ -13,7 +15,7 @@ ssize_t Sender::start(Remote& remote, const SendRequest& request) {
         return -FI_EAGAIN;
     }
 
-    Operation& operation = operations_.take(*this);
+    Operation& operation = operations_.create(*this);
     operation.context = request.context;
     operation.flags = request.flags;
     operation.peer = remote.peer;
@@ -36,22 +38,23 @@ ssize_t Sender::start(Remote& remote, const SendRequest& request) {
 }
 
 void Sender::copy_message(Operation& operation, Pieces pieces, Backlog& backlog) {
-    operation.copy.clear();
-    for (const iovec& piece : pieces) {
-        const auto* first = static_cast<const std::byte*>(piece.iov_base);
-        operation.copy.insert(operation.copy.end(), first, first + piece.iov_len);
-    }
-    operation.buffer = link::Buffer::at(operation.copy.data(), operation.copy.size());
+    const size_t size = total_size(pieces);
+    auto* next = static_cast<std::byte*>(copies_.allocate(size));
+    operation.buffer = {next, size};
+    for (const iovec& piece : pieces) next = std::copy_n(static_cast<std::byte*>(piece.iov_base), piece.iov_len, next);
     operation.backlog_entry.envelope = operation.envelope;
-    operation.backlog_entry.cost = sizeof operation + operation.copy.size();
+    operation.backlog_entry.cost = sizeof operation + size;
     operation.backlog = &backlog;
     backlog.add(operation.backlog_entry);
 }
 
 void Sender::Operation::on_finished() noexcept {
-    if (backlog != nullptr) std::exchange(backlog, nullptr)->remove(backlog_entry);
+    if (backlog != nullptr) {
+        backlog->remove(backlog_entry);
+        sender.copies_.deallocate(buffer.base, buffer.size);
+    }
     sender.report(context, flags, envelope.space, error_number(status));
-    sender.operations_.give_back(*this);
+    sender.operations_.destroy(*this);
 }
 
 }  // namespace yuba::provider

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <vector>
+#include <memory_resource>
 
+#include "base/pool.h"
 #include "endpoint/endpoint.h"
 #include "provider/completion_queue.h"
 #include "provider/io_vector.h"
 #include "provider/peer_table.h"
-#include "provider/pool.h"
 
 namespace yuba::provider {
 
@@ -53,13 +53,12 @@ private:
         void* context = nullptr;
         uint64_t flags = 0;
         IoVector pieces;
-        std::vector<std::byte> copy;
-        Backlog* backlog = nullptr;  // that counts the copy
+        Backlog* backlog = nullptr;  // set if the buffer is our own copy
         Backlog::Entry backlog_entry;
     };
 
     ssize_t start(Remote& remote, const SendRequest& request);
-    static void copy_message(Operation& operation, Pieces pieces, Backlog& backlog);
+    void copy_message(Operation& operation, Pieces pieces, Backlog& backlog);
 
     void report(void* context, uint64_t flags, endpoint::Space space, int error) const {
         reporting.report({.entry = {context, FI_SEND | flag_of(space), 0, nullptr, 0, 0}, .error = error}, flags);
@@ -67,6 +66,7 @@ private:
 
     endpoint::Endpoint& engine_;
     const PeerTable& peers_;
+    std::pmr::unsynchronized_pool_resource copies_{{.largest_required_pool_block = inject_size}};
     Pool<Operation> operations_;
 };
 
