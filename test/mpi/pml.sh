@@ -1,0 +1,8 @@
+#!/bin/bash
+# The suite through the pml, on one host.
+# shellcheck source=test/mpi/common.sh
+source "$(dirname "$0")/common.sh"
+on_one_host
+
+for ranks in {1..8}; do job pml -n "$ranks" "$TEST_BUILD/test/mpi/suite"; done
+job pml -n 3 "$TEST_BUILD/test/mpi/suite" threads
