@@ -1,0 +1,47 @@
+#pragma once
+
+#include <source_location>
+#include <string>
+#include <string_view>
+
+#include "mpi/support.h"
+
+namespace yuba::test {
+
+// A small MPI program that a script starts as `scenario NAME [ARGUMENT]`.
+struct Scenario {
+    using Body = void (*)(std::string_view argument);
+    Scenario(std::string_view name, Body body) noexcept;
+};
+
+// Ends the job unless the condition holds.
+void require(bool condition, std::string_view what, std::source_location where = std::source_location::current());
+
+// MPI_Init and MPI_Finalize, with proof that Yuba is loaded.
+struct Job {
+    Job();
+    Job(const Job&) = delete;
+    Job& operator=(const Job&) = delete;
+    ~Job();
+
+    void send(int to, int size, uint64_t seed = 0) const;
+    void expect(int from, int size, uint64_t seed = 0) const;
+    // Checked all-to-all traffic.
+    void exchange(int block_size, uint64_t seed = 0) const;
+    void check_sum() const;
+
+    MPI_Comm comm = MPI_COMM_WORLD;
+    int rank = 0;
+    int ranks = 0;
+};
+
+// The rank, known before MPI_Init.
+int launch_rank();
+void sleep_ms(uint64_t milliseconds);
+
+// Flags pass outside MPI, as files in the script's scratch folder. Each holds the id of the process that raised it.
+void raise_flag(const std::string& name);
+bool is_raised(const std::string& name);
+void await_flag(const std::string& name);
+
+}  // namespace yuba::test

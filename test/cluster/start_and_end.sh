@@ -1,0 +1,25 @@
+#!/bin/bash
+# Jobs start and end cleanly, however their ranks are timed.
+# shellcheck source=test/cluster/common.sh
+source "$(dirname "$0")/common.sh"
+on_testbed
+
+job pml -n 32 "$scenario" staggered
+job pml --host h0:2,h1:2 -n 2 --map-by node "$scenario" spawn "$scenario"
+for route in pml provider; do
+    for call in barrier allreduce send; do
+        lower_flags
+        job $route --host h0:2,h1:2 -n 4 "${flags[@]}" "$scenario" walk-away $call
+    done
+    for hosts in h0:2 h0,h1; do
+        job $route --host $hosts -n 2 "$scenario" send-and-leave
+        reject_output .
+    done
+    for _ in 1 2 3; do
+        job $route --host h0:2,h1:2 -n 4 "$scenario" barrier
+        reject_output .
+    done
+done
+
+ip link set lan0 down
+for ranks in 1 16; do job pml -n $ranks "$scenario" exchange; done
