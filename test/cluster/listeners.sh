@@ -16,11 +16,15 @@ listener=/dev/tcp/10.201.0.2/5000
 exec {silent}<>$listener
 : >$listener
 for size in 1 4096; do head -c $size /dev/urandom >$listener; done
-exec {babbling}<>$listener
-printf '\377%.0s' {1..256} >&"$babbling"
-status=0
-timeout $job_timeout cat <&"$babbling" >/dev/null 2>&1 || status=$?
-! timed_out $status || fail "a stranger's connection stayed open"
+# Nonsense; the greeting of another version; and that of this version to an endpoint of another job.
+for opening in '\xff\xff\xff\xff\xff\xff' 'YUBA\xff\0' 'YUBA\x01\0'; do
+    exec {stranger}<>$listener
+    printf '%b%122s' "$opening" '' >&"$stranger"
+    status=0
+    timeout $job_timeout cat <&"$stranger" >/dev/null 2>&1 || status=$?
+    ! timed_out $status || fail "a stranger's connection stayed open"
+    exec {stranger}>&-
+done
 stop_busy
 exec {silent}>&-
 

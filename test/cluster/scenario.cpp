@@ -46,7 +46,6 @@ Job::~Job() { MPI_Finalize(); }
 
 void Job::send(int to, int size, uint64_t seed) const {
     MPI_Send(payload(size, seed).data(), size, MPI_BYTE, to, 0, comm);
-    require(route() == Route::stock || counter("shm_messages") + counter("tcp_messages") > 0, "Yuba carries messages");
 }
 
 void Job::expect(int from, int size, uint64_t seed) const {

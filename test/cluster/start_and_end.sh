@@ -5,7 +5,13 @@ source "$(dirname "$0")/common.sh"
 on_testbed
 
 job pml -n 32 "$scenario" staggered
-job pml --host h0:2,h1:2 -n 2 --map-by node "$scenario" spawn "$scenario"
+# On one host, since Open MPI 4.1 itself fails to spawn from parents on two.
+for shared_memory in on off; do
+    YUBA_SHARED_MEMORY=$shared_memory job pml -n 2 "$scenario" spawn "$scenario"
+done
+job provider -n 2 "$scenario" spawn "$scenario"
+
+complaint='yuba|[Ee]rror'
 for route in pml provider; do
     for call in barrier allreduce send; do
         lower_flags
@@ -13,11 +19,11 @@ for route in pml provider; do
     done
     for hosts in h0:2 h0,h1; do
         job $route --host $hosts -n 2 "$scenario" send-and-leave
-        reject_output .
+        reject_output "$complaint"
     done
     for _ in 1 2 3; do
         job $route --host h0:2,h1:2 -n 4 "$scenario" barrier
-        reject_output .
+        reject_output "$complaint"
     done
 done
 

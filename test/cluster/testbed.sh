@@ -11,7 +11,8 @@ expect_status() {
 
 expect_status 0 --help
 expect_output '^Usage:'
-for bad in '--hosts 0 -- true' '--hosts' '--cable 0-2 -- true' '--cable 1-1 -- true' '--cable 0-1@fast -- true' true --; do
+for bad in '--hosts 0 -- true' '--hosts' '--cable 0-2 -- true' '--cable 1-1 -- true' '--cable 0-1@fast -- true' \
+    true --; do
     read -ra arguments <<<"$bad"
     expect_status 2 "${arguments[@]}"
     expect_output '^testbed: '
@@ -30,7 +31,7 @@ expect_output '^cable0.* UP +10\.201\.0\.2/24'
 expect_output 'dev cable0 .*rate 200Mbit'
 
 expect_status 0 --hosts 3 -- timeout 60 "$MPIRUN" --host h0,h1,h2 hostname
-[[ $(sort "$output" | xargs) == 'h0 h1 h2' ]] || fail_job "mpirun did not reach every host"
+[[ $(grep -x 'h[0-9]' "$output" | sort | xargs) == 'h0 h1 h2' ]] || fail_job "mpirun did not reach every host"
 
 # The lock is free again only when every process that inherited it is gone.
 for signal in TERM KILL; do

@@ -27,6 +27,26 @@ protected:
         EXPECT_TRUE(is_payload(in, size, previous));
     }
 
+    void expect_restarts(decltype(MPI_Send_init)* prepare) {
+        for (const int size : protocol_sizes) {
+            Bytes in(size);
+            Bytes out(size);
+            std::array<MPI_Request, 2> requests{};
+            MPI_Recv_init(in.data(), size, MPI_BYTE, previous, 0, comm, &requests.at(0));
+            prepare(out.data(), size, MPI_BYTE, next, 0, comm, &requests.at(1));
+            for (int round = 0; round < 3; ++round) {
+                std::ranges::copy(payload(size, rank + round), out.begin());
+                MPI_Start(&requests.at(0));
+                MPI_Barrier(comm);
+                MPI_Start(&requests.at(1));
+                MPI_Waitall(2, requests.data(), MPI_STATUSES_IGNORE);
+                EXPECT_TRUE(is_payload(in, size, previous + round));
+                MPI_Barrier(comm);
+            }
+            for (MPI_Request& request : requests) MPI_Request_free(&request);
+        }
+    }
+
 private:
     Bytes buffer_ = Bytes(size_t{8} * mib);
 };
@@ -85,25 +105,12 @@ TEST_F(Sending, ReachesSelf) {
 }
 
 TEST_F(Sending, PersistentRequestsSendFreshDataEachTime) {
-    for (const auto prepare : {MPI_Send_init, MPI_Ssend_init, MPI_Rsend_init, MPI_Bsend_init}) {
-        for (const int size : protocol_sizes) {
-            Bytes in(size);
-            Bytes out(size);
-            std::array<MPI_Request, 2> requests{};
-            MPI_Recv_init(in.data(), size, MPI_BYTE, previous, 0, comm, &requests.at(0));
-            prepare(out.data(), size, MPI_BYTE, next, 0, comm, &requests.at(1));
-            for (int round = 0; round < 3; ++round) {
-                std::ranges::copy(payload(size, rank + round), out.begin());
-                MPI_Start(&requests.at(0));
-                MPI_Barrier(comm);
-                MPI_Start(&requests.at(1));
-                MPI_Waitall(2, requests.data(), MPI_STATUSES_IGNORE);
-                EXPECT_TRUE(is_payload(in, size, previous + round));
-                MPI_Barrier(comm);
-            }
-            for (MPI_Request& request : requests) MPI_Request_free(&request);
-        }
-    }
+    for (const auto prepare : {MPI_Send_init, MPI_Ssend_init, MPI_Rsend_init}) expect_restarts(prepare);
+}
+
+TEST_F(Sending, PersistentBufferedRequestsSendFreshDataEachTime) {
+    if (route() == Route::provider) GTEST_SKIP() << "pml/cm sends stale data from a persistent buffered request";
+    expect_restarts(MPI_Bsend_init);
 }
 
 TEST_F(Sending, ActiveRequestsSurviveBeingFreed) {
