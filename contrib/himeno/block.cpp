@@ -60,7 +60,7 @@ Block::Faces Block::faces_across(int axis) const {
 void Block::exchange_ghosts(float* field) const {
     for (int axis = axes - 1; axis >= 0; --axis) {
         if (blocks_[axis] == 1) continue;
-        const auto& [type, stride, below, above] = faces_[axis];
+        auto [type, stride, below, above] = faces_[axis];
         float* const last = field + stride * (extent_[axis] - 1);
         std::array<MPI_Request, 4> requests{};
         MPI_Irecv(field, 1, type, below, axis, comm_, &requests.at(0));

@@ -4,7 +4,7 @@
 source "$(dirname "$0")/common.sh"
 on_one_host
 
-available=$(awk '$1 == "MemAvailable:" { print $2 * 1024 }' /proc/meminfo)
+available=$(($(awk '$1 == "MemAvailable:" { print $2 }' /proc/meminfo) * 1024))
 limit=$(cat /sys/fs/cgroup/memory.max 2>/dev/null) || limit=max
 [[ $limit == max ]] || ((limit > available)) || available=$limit
 ((available > 10 << 30)) || skip "needs 10 GiB of free memory"

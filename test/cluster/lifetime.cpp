@@ -61,7 +61,7 @@ const Scenario forks("forks", [](std::string_view) {
     const Bytes out = payload(mib, 0);
     MPI_Request send = MPI_REQUEST_NULL;
     MPI_Isend(out.data(), mib, MPI_BYTE, (job.rank + 1) % job.ranks, 0, job.comm, &send);
-    require(std::system("true") == 0, "a shell command runs");  // NOLINT(cert-env33-c)
+    require(std::system("true") == 0, "a shell command runs");
     const pid_t child = fork();
     if (child == 0) std::exit(0);
     int status = -1;

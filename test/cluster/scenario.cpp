@@ -29,9 +29,9 @@ std::string flag_file(const std::string& name) { return variable("TEST_SCRATCH")
 
 Scenario::Scenario(std::string_view name, Body body) noexcept { scenarios().emplace(name, body); }
 
-void require(bool condition, std::string_view what, std::source_location where) {
+void require(bool condition, std::string_view what) {
     if (condition) return;
-    std::cerr << "FAILED at " << where.file_name() << ':' << where.line() << ": " << what << std::endl;
+    std::cerr << "FAILED: expected that " << what << std::endl;
     _exit(EXIT_FAILURE);
 }
 

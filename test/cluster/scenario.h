@@ -1,6 +1,5 @@
 #pragma once
 
-#include <source_location>
 #include <string>
 #include <string_view>
 
@@ -15,7 +14,7 @@ struct Scenario {
 };
 
 // Ends the job unless the condition holds.
-void require(bool condition, std::string_view what, std::source_location where = std::source_location::current());
+void require(bool condition, std::string_view what);
 
 // MPI_Init and MPI_Finalize, with proof that Yuba is loaded.
 struct Job {

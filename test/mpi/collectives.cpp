@@ -110,6 +110,11 @@ TEST_F(Collectives, AllreduceKnowsEveryOperationAndType) {
     expect_arithmetic<double>(MPI_DOUBLE);
     expect_arithmetic<long double>(MPI_LONG_DOUBLE);
     expect_arithmetic<std::complex<double>>(MPI_C_DOUBLE_COMPLEX);
+    expect_arithmetic<std::complex<float>>(MPI_C_FLOAT_COMPLEX);
+    for (MPI_Datatype type : {MPI_AINT, MPI_OFFSET, MPI_COUNT}) expect_arithmetic<int64_t, uint64_t>(type);
+    expect_arithmetic<int32_t, uint64_t>(MPI_INTEGER);
+    expect_arithmetic<float>(MPI_REAL);
+    expect_arithmetic<double>(MPI_DOUBLE_PRECISION);
 }
 
 TEST_F(Collectives, AllreduceTakesAnyCount) {

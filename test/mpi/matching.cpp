@@ -95,14 +95,14 @@ TEST_F(Matching, ImrecvCompletesASynchronousSend) {
 }
 
 TEST_F(Matching, ReceiveIsCancelledOrCompletedButNeverBoth) {
-    for (int round = 0; round < 60; ++round) {
-        const int size = std::data(protocol_sizes)[round % 3];
-        const bool racing = round >= 3;
+    for (int tag = 0; tag < 60; ++tag) {
+        const int size = std::data(protocol_sizes)[tag % 3];
+        const bool racing = tag >= 3;
         Bytes in(size);
         MPI_Request receive = MPI_REQUEST_NULL;
-        MPI_Irecv(in.data(), size, MPI_BYTE, previous, round, comm, &receive);
-        if (racing) post(size, round, 0);
-        if (round % 2 == 0) MPI_Barrier(comm);
+        MPI_Irecv(in.data(), size, MPI_BYTE, previous, tag, comm, &receive);
+        if (racing) post(size, tag, 0);
+        if (tag % 2 == 0) MPI_Barrier(comm);
         MPI_Cancel(&receive);
         MPI_Status status;
         MPI_Wait(&receive, &status);
@@ -110,7 +110,7 @@ TEST_F(Matching, ReceiveIsCancelledOrCompletedButNeverBoth) {
         MPI_Test_cancelled(&status, &cancelled);
         EXPECT_TRUE(racing || cancelled != 0);
         EXPECT_TRUE(in == (cancelled != 0 ? Bytes(size) : payload(size, previous)));
-        if (racing && cancelled != 0) expect_message(size, previous, round, 0);
+        if (racing && cancelled != 0) expect_message(size, previous, tag, 0);
         finish_sends();
     }
 }
