@@ -22,7 +22,9 @@ void require_collectives_if_asked_for() {
 
 // Addresses are fetched and peers connected on first use.
 int add_procs(ompi_proc_t** processes, size_t count) noexcept {
-    return mca_pml_base_pml_check_selected("yuba", processes, count);
+    // After a spawn Open MPI may not find what the other job selected. A rank without Yuba is then found on first use.
+    const int result = mca_pml_base_pml_check_selected("yuba", processes, count);
+    return result == OMPI_ERR_NOT_FOUND ? OMPI_SUCCESS : result;
 }
 
 mca_pml_base_module_t module = {

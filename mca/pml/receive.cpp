@@ -8,6 +8,11 @@ namespace {
 using endpoint::Message;
 using endpoint::Pattern;
 
+// Field by field, since a wide load of what was just stored in parts would stall.
+void aim(endpoint::Receive& receive, const Pattern& pattern) {
+    receive.pattern = {pattern.source, pattern.key, pattern.ignore, pattern.space};
+}
+
 // Takes the claimed message, or else the first that fits the receive's pattern.
 bool start_receive(endpoint::Receive& receive, Message* claimed) {
     return claimed != nullptr ? the_endpoint->receive(*claimed, receive) : the_endpoint->receive(receive);
@@ -16,7 +21,7 @@ bool start_receive(endpoint::Receive& receive, Message* claimed) {
 class ReceiveRequest final : public Request<ReceiveRequest>, endpoint::Receive {
 public:
     ReceiveRequest& from(const Pattern& wanted, Message* claimed = nullptr) {
-        pattern = wanted;
+        aim(*this, wanted);
         claimed_ = claimed;
         return *this;
     }
@@ -31,7 +36,7 @@ public:
     void cancel() { the_endpoint->cancel(*this); }
 
 private:
-    void on_finished() noexcept override {
+    [[gnu::flatten]] void on_finished() noexcept override {
         view_.close(Direction::receive);
         if (status == endpoint::Status::cancelled) [[unlikely]] {
             req_status._cancelled = 1;
@@ -48,7 +53,7 @@ int receive_and_wait(const TypedData& data, const Pattern& pattern, Message* cla
     DataView view;
     Awaited<endpoint::Receive> receive;
     receive.buffer = view.open(data, Direction::receive);
-    receive.pattern = pattern;
+    aim(receive, pattern);
     const int error = receive.finish(start_receive(receive, claimed));
     view.close(Direction::receive);
     describe(receive.arrival, receive.received(), status);
@@ -69,15 +74,15 @@ int redeem(ompi_message_t** handle, Use use) {
 
 }  // namespace
 
-int recv(void* base, size_t count, ompi_datatype_t* type, int source, int tag, ompi_communicator_t* communicator,
-         ompi_status_public_t* status) noexcept {
+[[gnu::flatten]] int recv(void* base, size_t count, ompi_datatype_t* type, int source, int tag,
+                          ompi_communicator_t* communicator, ompi_status_public_t* status) noexcept {
     return entry_point([&] {
         return receive_and_wait({base, count, type}, pattern_of(communicator, source, tag), nullptr, status);
     });
 }
 
-int irecv(void* base, size_t count, ompi_datatype_t* type, int source, int tag, ompi_communicator_t* communicator,
-          ompi_request_t** handle) noexcept {
+[[gnu::flatten]] int irecv(void* base, size_t count, ompi_datatype_t* type, int source, int tag,
+                           ompi_communicator_t* communicator, ompi_request_t** handle) noexcept {
     return entry_point([&] {
         const Pattern pattern = pattern_of(communicator, source, tag);
         return ReceiveRequest::create({base, count, type}, communicator, false).from(pattern).launch(handle);

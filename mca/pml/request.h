@@ -84,7 +84,7 @@ private:
         });
     }
 
-    static int on_free(ompi_request_t** handle) {
+    [[gnu::flatten]] static int on_free(ompi_request_t** handle) {
         static_cast<Kind*>(std::exchange(*handle, &ompi_request_null.request))->let_go();
         return MPI_SUCCESS;
     }

@@ -84,7 +84,7 @@ private:
     bool buffered_ = false;
 };
 
-[[gnu::noinline]] int send_and_wait(const TypedData& data, Peer& peer, const Envelope& envelope, Mode mode) {
+[[gnu::noinline]] int send_and_wait(TypedData data, Peer& peer, const Envelope& envelope, Mode mode) {
     if (mode == MCA_PML_BASE_SEND_BUFFERED) return BufferedSend::start(data, peer, envelope);
     DataView view;
     Awaited<endpoint::Send> send;
@@ -97,8 +97,8 @@ private:
 
 }  // namespace
 
-int send(const void* base, size_t count, ompi_datatype_t* type, int rank, int tag, Mode mode,
-         ompi_communicator_t* communicator) noexcept {
+[[gnu::flatten]] int send(const void* base, size_t count, ompi_datatype_t* type, int rank, int tag, Mode mode,
+                          ompi_communicator_t* communicator) noexcept {
     return entry_point([&] {
         const auto data = TypedData::of(base, count, type);
         Peer& peer = peer_of(communicator, rank);
@@ -107,8 +107,8 @@ int send(const void* base, size_t count, ompi_datatype_t* type, int rank, int ta
     });
 }
 
-int isend(const void* base, size_t count, ompi_datatype_t* type, int rank, int tag, Mode mode,
-          ompi_communicator_t* communicator, ompi_request_t** handle) noexcept {
+[[gnu::flatten]] int isend(const void* base, size_t count, ompi_datatype_t* type, int rank, int tag, Mode mode,
+                           ompi_communicator_t* communicator, ompi_request_t** handle) noexcept {
     return entry_point([&] {
         const auto data = TypedData::of(base, count, type);
         Peer& peer = peer_of(communicator, rank);

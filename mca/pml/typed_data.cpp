@@ -1,8 +1,7 @@
 #include "pml/typed_data.h"
 
 #include <algorithm>
-
-#include "base/error.h"
+#include <utility>
 
 namespace yuba::mca::pml {
 
@@ -32,7 +31,7 @@ void Convertor::pack(std::span<std::byte> piece) {
             if (piece.empty()) return;
             carry_begin_ = 0;
             carry_end_ = pack_elements(carry_);
-            if (carry_end_ == 0) throw Error("a datatype yields fewer bytes than its size");
+            if (carry_end_ == 0) return;  // asked for more than the type has
         }
         const size_t size = std::min(piece.size(), carry_end_ - carry_begin_);
         std::copy_n(&carry_[carry_begin_], size, piece.begin());

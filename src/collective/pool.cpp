@@ -81,7 +81,8 @@ std::optional<Stage*> Pool::borrow_stage(const std::shared_ptr<Team>& team) {
             return !other.in_use && (!other.team || other.team->has_read_pieces_through(other.last_round));
         });
         if (loan == loans_.end()) {
-            return std::ranges::all_of(loans_, &Loan::in_use) ? std::optional<Stage*>(nullptr) : std::nullopt;
+            const auto is_held = [](const Loan& other) { return other.in_use || other.team->is_broken(); };
+            return std::ranges::all_of(loans_, is_held) ? std::optional<Stage*>(nullptr) : std::nullopt;
         }
         loan->team = team;
     }

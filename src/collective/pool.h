@@ -31,7 +31,8 @@ public:
     // one need `dial`. Throws an Error if the call failed.
     std::shared_ptr<host::Segment> board_at(const link::Address& address, bool dial);
 
-    // Null if other threads have all the stages. Empty if one will be free as soon as its last readers are done.
+    // Null if other threads or failed teams have all the stages. Empty if one will be free as soon as its last readers
+    // are done.
     std::optional<Stage*> borrow_stage(const std::shared_ptr<Team>& team);
     // Other members may still be reading the pieces of the team's latest round.
     void return_stage(Stage& stage);

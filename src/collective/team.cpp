@@ -7,6 +7,11 @@
 #include "base/error.h"
 
 namespace yuba::collective {
+namespace {
+
+bool is_dead(const Team::Member& member) { return member.segment->creator() == host::Segment::Creator::dead; }
+
+}  // namespace
 
 bool Team::has_read_pieces_through(uint64_t round) const {
     return std::ranges::all_of(members_, [&](const Member& member) {
@@ -14,18 +19,22 @@ bool Team::has_read_pieces_through(uint64_t round) const {
     });
 }
 
+// A death comes first, since it is why others give up.
+const Team::Member* Team::find_missing() const {
+    auto missing = std::ranges::find_if(members_, is_dead);
+    if (missing == members_.end()) {
+        missing = std::ranges::find_if(members_, [](const Member& member) { return member.desk->given_up.load(); });
+    }
+    return missing == members_.end() ? nullptr : &*missing;
+}
+
 void Team::check_members() const {
-    const auto fail = [](const Member& member, const char* reason) {
-        utsname machine{};
-        uname(&machine);
-        throw Error("lost rank {} on {} in a collective: {}", member.rank, machine.nodename, reason);
-    };
-    for (const Member& member : members_) {
-        if (member.segment->creator() == host::Segment::Creator::dead) fail(member, "its process has ended");
-    }
-    for (const Member& member : members_) {
-        if (member.desk->given_up) fail(member, "it has met an error");
-    }
+    const Member* missing = find_missing();
+    if (missing == nullptr) return;
+    utsname machine{};
+    uname(&machine);
+    throw Error("lost rank {} on {} in a collective: {}", missing->rank, machine.nodename,
+                is_dead(*missing) ? "its process has ended" : "it has met an error");
 }
 
 }  // namespace yuba::collective

@@ -48,10 +48,13 @@ public:
     [[nodiscard]] bool has_read_pieces_through(uint64_t round) const;
 
     void give_up() const { members_[own_index_].desk->given_up = true; }
+    [[nodiscard]] bool is_broken() const { return find_missing() != nullptr; }
     // Throws an Error that names a member who will never arrive.
     void check_members() const;
 
 private:
+    [[nodiscard]] const Member* find_missing() const;
+
     std::vector<Member> members_;
     int own_index_;
     uint64_t round_ = 0;

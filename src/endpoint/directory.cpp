@@ -108,6 +108,7 @@ void Directory::take_up(link::Connection connection) {
         return schedule_parting(peer, State::lost, peer.trouble + connection.failure);
     }
     peer.state = State::in_touch;
+    peer.has_answered = true;
     peer.trouble.clear();
     if (settings_.verbose) log("connected to {} by {}", peer.name, connection.segment ? "shared memory" : "TCP");
     if (connection.segment && !peer.writer) {

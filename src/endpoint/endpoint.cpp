@@ -42,7 +42,7 @@ Peer& Endpoint::peer(const link::Address& address, const std::string& name) {
 
 bool Endpoint::is_local(const Peer& peer) { return peer.local; }
 
-bool Endpoint::try_send(Peer& peer, const Envelope& envelope, std::span<const std::byte> bytes) {
+[[gnu::flatten]] bool Endpoint::try_send(Peer& peer, const Envelope& envelope, std::span<const std::byte> bytes) {
     Engine& engine = *engine_;
     const Visit visit(engine.ownership);
     if (!Sender::try_send(peer, envelope, bytes)) return false;
@@ -67,7 +67,7 @@ bool Endpoint::send(Send& send) {
     return !engine.directory.network().is_gathering() && take_if_finished(engine.finished, send);
 }
 
-bool Endpoint::receive(Receive& receive) {
+[[gnu::flatten]] bool Endpoint::receive(Receive& receive) {
     Engine& engine = *engine_;
     const Visit visit(engine.ownership);
     if (engine.receiver.start(receive)) {
@@ -114,7 +114,7 @@ void Endpoint::cancel(Receive& receive) {
     engine_->receiver.withdraw(receive, Status::cancelled);
 }
 
-bool Endpoint::progress() {
+[[gnu::flatten]] bool Endpoint::progress() {
     Engine& engine = *engine_;
     if (engine.ownership.is_awaited()) [[unlikely]]
         return false;

@@ -116,9 +116,10 @@ void Endpoint::Engine::on_gone(Peer& peer, bool unfinished) {
     unfinished |= sender.abandon(peer, Status::peer_lost);
     unfinished |= receiver.abandon_transfers(peer, Status::peer_lost);
     if (peer.state == Peer::State::lost) {
-        // A receive from anyone may have been waiting for this one.
+        // A receive from anyone may have been waiting for this one. But one that never answered may have closed
+        // properly long ago.
         const auto may_await_it = [&](const Receive& receive) {
-            return receive.pattern.source == &peer || receive.pattern.source == nullptr;
+            return receive.pattern.source == &peer || (receive.pattern.source == nullptr && peer.has_answered);
         };
         unfinished |= receiver.withdraw_if(may_await_it, Status::peer_lost);
     }

@@ -7,6 +7,8 @@ namespace {
 
 // Past this, a new shape replaces one that has no receives.
 constexpr size_t shapes_kept = 12;
+// So few receives are quicker to look through again than to hash.
+constexpr size_t few_receives = 24;
 
 }  // namespace
 
@@ -22,6 +24,60 @@ void Matcher::unindex_if(Message& message, Predicate predicate) {
             place = &entry.next_of_message;
         }
     }
+}
+
+Receive* Matcher::search(uint64_t key, const Peer* source) {
+    Receive* found = indexed_receives_ == 0 ? nullptr : search_indexed(key, source);
+    const bool are_many = fresh_receives_.size() > few_receives;
+    for (auto next = fresh_receives_.begin(); found == nullptr && next != fresh_receives_.end();) {
+        Receive& receive = *next++;
+        if (accepts(receive.pattern, key, source)) {
+            found = &receive;
+        } else if (are_many) {
+            index(receive);
+        }
+    }
+    if (found != nullptr) withdraw(*found);
+    return found;
+}
+
+Receive* Matcher::search_indexed(uint64_t key, const Peer* source) {
+    Receive* earliest = nullptr;
+    for (const auto& shape : shapes_) {
+        if (shape->posted.empty()) continue;
+        auto* receive = static_cast<Receive*>(shape->posted.oldest(shape->key_of(key, source)));
+        if (receive != nullptr && (earliest == nullptr || receive->posting_order < earliest->posting_order)) {
+            earliest = receive;
+        }
+    }
+    return earliest;
+}
+
+void Matcher::index(Receive& receive) {
+    Shape& shape = shape_of(receive.pattern);
+    fresh_receives_.erase(fresh_receives_.iterator_to(receive));
+    receive.key = shape.key_of(receive.pattern.key, receive.pattern.source);
+    receive.indexed_in = &shape;
+    receive.posting_order = ++indexings_;
+    ++indexed_receives_;
+    shape.posted.push(receive);
+}
+
+void Matcher::withdraw(Receive& receive) {
+    receive.is_posted = false;
+    if (receive.indexed_in == nullptr) {
+        fresh_receives_.erase(fresh_receives_.iterator_to(receive));
+    } else {
+        receive.indexed_in->posted.remove(receive);
+        --indexed_receives_;
+    }
+}
+
+Shape& Matcher::shape_of(const Pattern& pattern) {
+    for (const auto& shape : shapes_) {
+        if (shape->ignore == pattern.ignore && shape->any_source == (pattern.source == nullptr)) return *shape;
+    }
+    return add_shape(pattern);
 }
 
 Shape& Matcher::add_shape(const Pattern& pattern) {
@@ -77,12 +133,13 @@ void Matcher::remove(Message& message) {
     waiting_.erase(waiting_.iterator_to(message));
 }
 
-std::vector<Receive*> Matcher::receives() const {
+std::vector<Receive*> Matcher::receives() {
     std::vector<Receive*> found;
     for (const auto& shape : shapes_) {
         shape->posted.for_each([&](KeyedNode& node) { found.push_back(static_cast<Receive*>(&node)); });
     }
     std::ranges::sort(found, {}, &Receive::posting_order);
+    for (Receive& receive : fresh_receives_) found.push_back(&receive);
     return found;
 }
 

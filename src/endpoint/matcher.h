@@ -16,9 +16,7 @@ struct Shape {
     bool any_source;
 
     KeyedQueues posted{};
-    // Waiting messages enter the index only when a search of this shape passes over them, so that messages received
-    // in the order they came are never hashed.
-    KeyedQueues indexed{};
+    KeyedQueues indexed{};  // of waiting messages
     Message* first_unindexed = nullptr;
 
     [[nodiscard]] MatchKey key_of(uint64_t key, const Peer* source) const {
@@ -34,40 +32,33 @@ struct IndexEntry : KeyedNode {
 };
 
 // Pairs messages with receives by key. Its cost grows with the number of shapes in use, of which MPI has four, and not
-// with the number of receives or messages that wait.
+// with the number of receives or messages that wait. Both enter a shape's tables only when a search passes over them,
+// so traffic that comes in the order expected is never hashed.
 class Matcher {
 public:
     // Removes and returns the earliest posted receive that accepts the message.
     Receive* take_receive(const Arrival& arrival) {
-        Receive* earliest = nullptr;
-        for (const auto& shape : shapes_) {
-            if (shape->posted.empty()) continue;
-            auto* receive = static_cast<Receive*>(shape->posted.oldest(shape->key_of(arrival)));
-            if (receive != nullptr && (earliest == nullptr || receive->posting_order < earliest->posting_order)) {
-                earliest = receive;
+        if (indexed_receives_ == 0 && !fresh_receives_.empty()) [[likely]] {
+            Receive& first = fresh_receives_.front();
+            if (accepts(first.pattern, arrival.envelope.key, arrival.source)) [[likely]] {
+                fresh_receives_.pop_front();
+                first.is_posted = false;
+                return &first;
             }
         }
-        if (earliest != nullptr) withdraw(*earliest);
-        return earliest;
+        return search(arrival.envelope.key, arrival.source);
     }
 
     void post(Receive& receive) {
-        Shape& shape = shape_of(receive.pattern);
-        receive.key = shape.key_of(receive.pattern.key, receive.pattern.source);
-        receive.posted_in = &shape;
-        receive.posting_order = ++postings_;
-        shape.posted.push(receive);
-        ++posted_count_;
+        receive.is_posted = true;
+        receive.indexed_in = nullptr;
+        fresh_receives_.push_back(receive);
     }
+    void withdraw(Receive& receive);
 
-    void withdraw(Receive& receive) {
-        std::exchange(receive.posted_in, nullptr)->posted.remove(receive);
-        --posted_count_;
-    }
-
-    [[nodiscard]] bool has_receives() const { return posted_count_ != 0; }
+    [[nodiscard]] bool has_receives() const { return !fresh_receives_.empty() || indexed_receives_ != 0; }
     // In the order posted.
-    [[nodiscard]] std::vector<Receive*> receives() const;
+    [[nodiscard]] std::vector<Receive*> receives();
 
     // The earliest waiting message that the pattern accepts.
     Message* find_message(const Pattern& pattern) { return waiting_.empty() ? nullptr : search(pattern); }
@@ -76,22 +67,25 @@ public:
     [[nodiscard]] std::vector<Message*> messages();
 
 private:
-    Shape& shape_of(const Pattern& pattern) {
-        for (const auto& shape : shapes_) {
-            if (shape->ignore == pattern.ignore && shape->any_source == (pattern.source == nullptr)) return *shape;
-        }
-        return add_shape(pattern);
+    static bool accepts(const Pattern& pattern, uint64_t key, const Peer* source) {
+        return ((pattern.key ^ key) & ~pattern.ignore) == 0 && (pattern.source == source || pattern.source == nullptr);
     }
+
+    Shape& shape_of(const Pattern& pattern);
     Shape& add_shape(const Pattern& pattern);
+    Receive* search(uint64_t key, const Peer* source);
+    Receive* search_indexed(uint64_t key, const Peer* source);
+    void index(Receive& receive);
     Message* search(const Pattern& pattern);
     Message* after(Message& message);
     template <typename Predicate>
     void unindex_if(Message& message, Predicate predicate);
 
+    boost::intrusive::list<Receive> fresh_receives_;  // all later than the indexed ones
+    size_t indexed_receives_ = 0;
+    List<Message> waiting_;
     std::vector<std::unique_ptr<Shape>> shapes_;
-    size_t posted_count_ = 0;
-    uint64_t postings_ = 0;
-    boost::intrusive::list<Message, boost::intrusive::constant_time_size<false>> waiting_;
+    uint64_t indexings_ = 0;
     Pool<IndexEntry> entries_;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <boost/intrusive/list_hook.hpp>
+#include <boost/intrusive/list.hpp>
 #include <cstdint>
 
 #include "endpoint/keyed_queues.h"
@@ -16,6 +16,8 @@ struct Message;
 struct Shape;
 
 using ListHook = boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>>;
+template <typename T>
+using List = boost::intrusive::list<T, boost::intrusive::constant_time_size<false>>;
 
 inline constexpr uint64_t max_message_size = (uint64_t{1} << 48) - 1;
 
@@ -95,7 +97,8 @@ public:
 
     [[nodiscard]] size_t received() const { return moved; }
 
-    Shape* posted_in = nullptr;
+    bool is_posted = false;
+    Shape* indexed_in = nullptr;
     uint64_t posting_order = 0;
 
 protected:

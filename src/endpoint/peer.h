@@ -18,9 +18,6 @@ inline constexpr size_t credit_window = 1024 * 1024;
 // What a waiting message costs its receiver.
 inline size_t credit_for(size_t size) { return size + 160; }
 
-template <typename T>
-using List = boost::intrusive::list<T, boost::intrusive::constant_time_size<false>>;
-
 struct Peer : link::Remote {
     enum class State : uint8_t {
         untouched,
@@ -60,6 +57,7 @@ struct Peer : link::Remote {
     std::unique_ptr<shm::Writer> writer;
     std::unique_ptr<net::Stream> stream;
     bool dialling = false;
+    bool has_answered = false;
     unsigned reviews_waited = 0;
     std::string name;
     std::string trouble;  // what last went wrong with it, until the user has been told

@@ -19,7 +19,9 @@ Arrival arrival_of(Peer& peer, const FrameHeader& header) {
 }
 
 void pair_up(Receive& receive, const Arrival& arrival) {
-    receive.arrival = arrival;
+    // Field by field, since a wide load of what was just stored in parts would stall.
+    const Envelope& envelope = arrival.envelope;
+    receive.arrival = {arrival.source, {envelope.key, envelope.data, envelope.has_data, envelope.space}, arrival.size};
     receive.moved = 0;
     receive.to_move = std::min(arrival.size, receive.buffer.size);
     receive.handle = 0;
@@ -42,7 +44,7 @@ void store(Message& message, std::span<const std::byte> bytes) {
     message.stored += bytes.size();
 }
 
-[[noreturn, gnu::cold]] void reject(const char* what) { throw ProtocolError("it sent {}", what); }
+[[noreturn, gnu::cold, gnu::noinline]] void reject(const char* what) { throw ProtocolError("it sent {}", what); }
 
 }  // namespace
 
@@ -53,7 +55,7 @@ Receiver::~Receiver() {
     claimed_.clear_and_dispose([this](Message* message) { messages_.destroy(*message); });
 }
 
-void Receiver::on_frame(Peer& peer, const FrameHeader& header, std::span<const std::byte> payload) {
+[[gnu::flatten]] void Receiver::on_frame(Peer& peer, const FrameHeader& header, std::span<const std::byte> payload) {
     switch (header.kind) {
         case FrameKind::message:
         case FrameKind::announcement: return on_message(peer, header, payload);
@@ -89,10 +91,14 @@ inline void Receiver::on_message(Peer& peer, const FrameHeader& header, std::spa
         in.receive = receive;
         return;
     }
-    Message& message = messages_.create(arrival, eager, send_handle);
-    matcher(arrival.envelope.space).add(message);
+    keep(peer, header, payload);
+}
+
+[[gnu::noinline]] void Receiver::keep(Peer& peer, const FrameHeader& header, std::span<const std::byte> payload) {
+    Message& message = messages_.create(arrival_of(peer, header), header.kind == FrameKind::message, header.handle);
+    matcher(message.arrival.envelope.space).add(message);
     store(message, payload);
-    if (in.eager_remaining != 0) in.message = &message;
+    if (peer.in.eager_remaining != 0) peer.in.message = &message;
 }
 
 void Receiver::on_data(Peer& peer, const FrameHeader& header, std::span<const std::byte> payload) {
@@ -143,7 +149,6 @@ void Receiver::receive(Message& claimed, Receive& receive) {
 
 void Receiver::take(Message& message, Receive& receive) {
     Peer& peer = *message.arrival.source;
-    receive.posted_in = nullptr;
     if (!message.eager) {
         accept_announced(receive, message.arrival, message.send_handle);
     } else {
@@ -200,7 +205,7 @@ inline void Receiver::finish(Receive& receive, Status status) {
 }
 
 void Receiver::withdraw(Receive& receive, Status status) {
-    if (receive.posted_in == nullptr) return;
+    if (!receive.is_posted) return;
     matcher(receive.pattern.space).withdraw(receive);
     pair_up(receive, {.source = receive.pattern.source, .envelope = {}});
     finish(receive, status);
@@ -208,7 +213,7 @@ void Receiver::withdraw(Receive& receive, Status status) {
 
 bool Receiver::withdraw_if(const std::function<bool(const Receive&)>& predicate, Status status) {
     bool found = false;
-    for (const Matcher& matcher : matchers_) {
+    for (Matcher& matcher : matchers_) {
         for (Receive* receive : matcher.receives()) {
             if (!predicate(*receive)) continue;
             withdraw(*receive, status);

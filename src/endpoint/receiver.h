@@ -50,6 +50,7 @@ private:
     Matcher& matcher(Space space) { return matchers_[static_cast<size_t>(space)]; }
 
     void on_message(Peer& peer, const link::FrameHeader& header, std::span<const std::byte> payload);
+    void keep(Peer& peer, const link::FrameHeader& header, std::span<const std::byte> payload);
     void on_data(Peer& peer, const link::FrameHeader& header, std::span<const std::byte> payload);
     void on_more(Peer& peer, std::span<const std::byte> payload);
     void take(Message& message, Receive& receive);

@@ -14,19 +14,11 @@ class Sender {
 public:
     explicit Sender(List<Operation>& finished) : finished_(finished) {}
 
+    // Naming the writer's type lets its code be inlined, so that the header goes from registers straight to the ring.
     static bool try_send(Peer& peer, const Envelope& envelope, std::span<const std::byte> bytes) {
-        if (peer.outlet == nullptr || peer.out.backlogged || bytes.size() > peer.outlet->whole_limit() ||
-            !may_go_eagerly(peer, bytes.size())) [[unlikely]] {
-            return false;
-        }
-        const link::FrameHeader header = header_for(link::FrameKind::message, envelope, bytes.size());
-        if (peer.outlet->write(header, Buffer::at(bytes.data(), bytes.size()), link::Hold::copy) ==
-            link::Outlet::no_room) {
-            return false;
-        }
-        peer.out.credit -= credit_for(bytes.size());
-        count_message(peer);
-        return true;
+        if (peer.writer) [[likely]]
+            return try_send_by(*peer.writer, peer, envelope, bytes);
+        return peer.outlet != nullptr && try_send_by(*peer.outlet, peer, envelope, bytes);
     }
 
     static bool lacks_credit(const Peer& peer, size_t size) {
@@ -51,12 +43,26 @@ public:
     bool abandon(Peer& peer, Status status);
 
 private:
+    template <typename Outlet>
+    static bool try_send_by(Outlet& outlet, Peer& peer, const Envelope& envelope, std::span<const std::byte> bytes) {
+        if (peer.out.backlogged || bytes.size() > outlet.whole_limit() || !may_go_eagerly(peer, bytes.size()))
+            [[unlikely]] {
+            return false;
+        }
+        const link::FrameHeader header = header_for(link::FrameKind::message, envelope, bytes.size());
+        if (outlet.write(header, Buffer::at(bytes.data(), bytes.size()), link::Hold::copy) == Outlet::no_room)
+            return false;
+        peer.out.credit -= credit_for(bytes.size());
+        count_message(peer);
+        return true;
+    }
+
     static bool may_go_eagerly(const Peer& peer, size_t size) {
         return size <= peer.eager_limit && credit_for(size) <= peer.out.credit;
     }
     static void count_message(const Peer& peer) { count(peer.local ? Counter::shm_messages : Counter::tcp_messages); }
     static link::FrameHeader header_for(link::FrameKind kind, const Envelope& envelope, size_t size) {
-        const unsigned flags =
+        const uint8_t flags =
             (envelope.has_data ? link::has_data : 0) | (envelope.space == Space::untagged ? link::untagged : 0);
         return {.key = envelope.key, .data = envelope.data, .kind = kind, .flags = flags, .length = size};
     }

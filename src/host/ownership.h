@@ -23,7 +23,7 @@ public:
         }
         Visit(const Visit&) = delete;
         Visit& operator=(const Visit&) = delete;
-        ~Visit() {
+        [[gnu::always_inline]] ~Visit() {
             if (locked_) [[unlikely]] {
                 ownership_.mutex_.unlock();
             } else {

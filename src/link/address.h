@@ -30,6 +30,9 @@ struct Address {
 
     // An address for this process, with a fresh token and as many of `reachable_at` as fit.
     static Address create(uint64_t host, uint16_t port, std::span<const host::IpAddress> reachable_at);
+    static bool is_valid(std::span<const std::byte> bytes) {
+        return bytes.size() == sizeof(Address) && bytes[0] == std::byte{wire_version};
+    }
     // Throws an Error if the bytes are not an address of this version.
     static Address parse(std::span<const std::byte> bytes);
 

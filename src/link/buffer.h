@@ -7,7 +7,7 @@
 namespace yuba::link {
 
 // Data that is not one block of memory. It is asked for each byte once, in order, in pieces of any length, and
-// possibly on the background thread.
+// possibly on the background thread. It must not throw: a slot that is reserved has to be filled.
 class Scattered {
 public:
     virtual void pack(std::span<std::byte> piece) = 0;

@@ -22,14 +22,28 @@ enum FrameFlag : uint8_t {
     untagged = 2,
 };
 
+// A number of 48 bits. Unlike a bit field, it is written without being read first.
+class [[gnu::packed]] Length {
+public:
+    // NOLINTBEGIN(google-explicit-constructor): it stands for an integer
+    constexpr Length(uint64_t value = 0)
+        : high_(static_cast<uint16_t>(value >> 32U)), low_(static_cast<uint32_t>(value)) {}
+    constexpr operator uint64_t() const { return uint64_t{high_} << 32U | low_; }
+    // NOLINTEND(google-explicit-constructor)
+
+private:
+    uint16_t high_;
+    uint32_t low_;
+};
+
 // What every frame starts with, on any link.
 struct FrameHeader {
     uint64_t key = 0;
     uint32_t data = 0;
     uint32_t handle = 0;
-    FrameKind kind : 8 = FrameKind::more;
-    uint64_t flags : 8 = 0;
-    uint64_t length : 48 = 0;
+    FrameKind kind = FrameKind::more;
+    uint8_t flags = 0;
+    Length length = 0;
 };
 static_assert(sizeof(FrameHeader) == 24);
 

@@ -32,9 +32,8 @@ void FrameReader::begin_frame() {
     if (is_frame && is_after(header_.sequence, received_ + 1)) {
         throw ProtocolError("it sent frame {} after frame {}", header_.sequence, received_);
     }
-    if (header_.purpose == Purpose::goodbye) {
-        heard_goodbye_ = true;
-    } else if (is_after(header_.acknowledged, acknowledged_)) {
+    if (header_.purpose >= Purpose::refusal) heard_goodbye_ = true;
+    if (header_.purpose != Purpose::refusal && is_after(header_.acknowledged, acknowledged_)) {
         acknowledged_ = header_.acknowledged;
     }
 

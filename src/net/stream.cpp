@@ -85,8 +85,8 @@ void Stream::say_goodbye() {
 }
 
 void Stream::turn_away(const Descriptor& socket) {
-    const WireHeader goodbye{.purpose = Purpose::goodbye};
-    send(socket.get(), &goodbye, sizeof goodbye, MSG_NOSIGNAL);
+    const WireHeader refusal{.purpose = Purpose::refusal};
+    send(socket.get(), &refusal, sizeof refusal, MSG_NOSIGNAL);
 }
 
 void Stream::adopt(link::Connection connection) {

@@ -11,6 +11,7 @@ inline constexpr uint32_t max_payload = 1024 * 1024;
 enum class Purpose : uint8_t {
     frame,            // carries a frame of the endpoint's, and has a sequence number
     acknowledgement,  // carries nothing but `acknowledged`
+    refusal,          // the sender has given the receiver up; its `acknowledged` means nothing
     goodbye,          // the sender is closing; the answer is to hang up
 };
 

@@ -1,8 +1,7 @@
 #include "shm/inbox.h"
 
 #include <algorithm>
-
-#include "base/error.h"
+#include <utility>
 
 namespace yuba::shm {
 namespace {
@@ -10,6 +9,7 @@ namespace {
 // The reader publishes its position each time it has freed this part of a ring.
 constexpr uint32_t publishing_share = 8;
 static_assert(ring_bytes / publishing_share + 2 * max_piece <= ring_bytes, "an emptied ring must take any piece");
+constexpr uint32_t slots_to_look_ahead = 3;
 
 }  // namespace
 
@@ -27,6 +27,8 @@ template <typename Handle>
         const Position end = reader.position.after(size);
         const std::byte* payload =
             size <= Slot::inline_size ? slot.payload.data() : &reader.ring->bytes[end.start_of(size)];
+        // Free if the slot is not written yet, since our cache then still holds it from the last lap.
+        __builtin_prefetch(&reader.ring->slots[(end.slots + slots_to_look_ahead) % slot_count]);
         const bool wants_more = handle(slot, std::span(payload, size));
 
         reader.position = end;
@@ -59,9 +61,10 @@ void Inbox::read_common_ring(Extent extent) {
 
 void Inbox::heed(uint32_t number, const link::FrameHeader& header, std::span<const std::byte> payload) {
     const auto notice = static_cast<Notice>(header.key);
+    if (number >= layout_.senders_numbered) return;
     if (number >= senders_.size()) senders_.resize(number + 1);
     link::Remote*& sender = senders_[number];
-    if (notice == Notice::introduction && payload.size() == sizeof(link::Address)) {
+    if (notice == Notice::introduction && link::Address::is_valid(payload)) {
         sender = &sink_.identify(link::Address::parse(payload));
         return;
     }

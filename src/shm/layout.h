@@ -18,6 +18,7 @@ inline constexpr size_t line_pair = 2 * cache_line;
 inline constexpr uint32_t slot_count = 512;
 inline constexpr uint32_t ring_bytes = 256 * 1024;
 inline constexpr uint32_t lane_count = 8;
+inline constexpr uint32_t first_piece = 8 * 1024;
 inline constexpr uint32_t max_piece = 16 * 1024;
 inline constexpr uint32_t sender_limit = 1U << 24U;
 

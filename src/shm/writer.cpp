@@ -9,58 +9,15 @@ namespace yuba::shm {
 namespace {
 
 constexpr uint32_t frames_to_earn_a_lane = 8;
-constexpr uint32_t min_piece = 4 * 1024;
-
-// The reader can start only when the first piece is there, and the writer idles during the last: a message goes in
-// several pieces so that both cores copy.
-uint32_t piece_of(const link::FrameHeader& header, size_t remaining) {
-    const size_t piece = header.kind == link::FrameKind::data ? max_piece : min_piece;
-    return static_cast<uint32_t>(std::min(remaining, piece));
-}
-
-bool fits(Position end, Position consumed) {
-    return end.slots - consumed.slots <= slot_count && end.bytes - consumed.bytes <= ring_bytes;
-}
-
-[[gnu::always_inline]] inline void fill(Ring& ring, Position start, Position end, uint32_t sender,
-                                        const link::FrameHeader& header, const link::Buffer& payload, uint32_t size) {
-    Slot& slot = ring.slots[start.slots % slot_count];
-    std::byte* place = size <= Slot::inline_size ? slot.payload.data() : &ring.bytes[end.start_of(size)];
-    if (payload.scattered != nullptr) [[unlikely]] {
-        payload.scattered->pack({place, size});
-    } else {
-        copy_bytes(place, payload.base, size);
-    }
-    slot.size = size;
-    slot.header = header;
-    slot.stamp.store(sender << 8U | start.lap(), std::memory_order_release);
-}
 
 }  // namespace
 
 Writer::Writer(Layout& peer, const link::Address& own_address)
-    : Outlet(min_piece), number_(peer.senders_numbered++), peer_(peer), own_address_(own_address) {
+    : Outlet(first_piece), number_(peer.senders_numbered++), peer_(peer), own_address_(own_address) {
     if (number_ >= sender_limit) throw Error("it has had more than {} peers on its host", sender_limit);
 }
 
-size_t Writer::write(const link::FrameHeader& header, const link::Buffer& payload, link::Hold /*hold*/) {
-    return lane_ != nullptr ? write_to_lane(header, payload) : write_without_lane(header, payload);
-}
-
-inline size_t Writer::write_to_lane(const link::FrameHeader& header, const link::Buffer& payload) {
-    const uint32_t size = piece_of(header, payload.size);
-    const Position start = lane_position_;
-    const Position end = start.after(size);
-    if (!fits(end, lane_consumed_)) [[unlikely]] {
-        lane_consumed_ = lane_->consumed.load(std::memory_order_acquire);
-        if (!fits(end, lane_consumed_)) return no_room;
-    }
-    lane_position_ = end;
-    fill(*lane_, start, end, number_, header, payload, size);
-    return size;
-}
-
-[[gnu::noinline]] size_t Writer::write_without_lane(const link::FrameHeader& header, const link::Buffer& payload) {
+size_t Writer::write_without_lane(const link::FrameHeader& header, const link::Buffer& payload) {
     if (!introduced_) {
         introduced_ = notify(Notice::introduction, 0, link::Buffer::at(&own_address_, sizeof own_address_));
         if (!introduced_) return no_room;
@@ -79,7 +36,7 @@ size_t Writer::write_to_common_ring(const link::FrameHeader& header, const link:
         end = start.after(size);
         if (!fits(end, ring.consumed.load(std::memory_order_acquire))) return no_room;
     } while (!ring.reserved.compare_exchange_weak(start, end, std::memory_order_relaxed));
-    fill(ring, start, end, number_, header, payload, size);
+    fill(ring, start, end, header, payload, size);
     return size;
 }
 

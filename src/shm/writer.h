@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+
+#include "base/copy.h"
 #include "link/link.h"
 #include "shm/layout.h"
 
@@ -10,7 +13,24 @@ class Writer final : public link::Outlet {
 public:
     Writer(Layout& peer, const link::Address& own_address);
 
-    size_t write(const link::FrameHeader& header, const link::Buffer& payload, link::Hold hold) override;
+    size_t write(const link::FrameHeader& header, const link::Buffer& payload, link::Hold /*hold*/) override {
+        if (lane_ == nullptr) [[unlikely]] {
+            // Copies, so that the originals can stay in registers.
+            link::FrameHeader copy;
+            assign(copy, header);
+            return write_without_lane(copy, {payload.base, payload.size, payload.scattered});
+        }
+        const uint32_t size = piece_of(header, payload.size);
+        const Position start = lane_position_;
+        const Position end = start.after(size);
+        if (!fits(end, lane_consumed_)) [[unlikely]] {
+            lane_consumed_ = lane_->consumed.load(std::memory_order_acquire);
+            if (!fits(end, lane_consumed_)) return no_room;
+        }
+        lane_position_ = end;
+        fill(*lane_, start, end, header, payload, size);
+        return size;
+    }
     // A frame is with the peer as soon as it is written.
     uint32_t request_acknowledgement() override { return 0; }
     [[nodiscard]] bool is_acknowledged(uint32_t /*mark*/) const override { return true; }
@@ -20,8 +40,42 @@ public:
     void review_lane();
 
 private:
+    // A message goes in pieces so that both cores copy. The reader can start only when the first is there.
+    static uint32_t piece_of(const link::FrameHeader& header, size_t remaining) {
+        return std::min<size_t>(remaining, header.kind == link::FrameKind::message ? first_piece : max_piece);
+    }
+
+    // Field by field. A plain copy would load more at once than was stored, and such a load waits for every earlier
+    // store, among them the last frame's to another core.
+    static void assign(link::FrameHeader& to, const link::FrameHeader& from) {
+        to.key = from.key;
+        to.data = from.data;
+        to.handle = from.handle;
+        to.kind = from.kind;
+        to.flags = from.flags;
+        to.length = uint64_t{from.length};
+    }
+
+    static bool fits(Position end, Position consumed) {
+        return end.slots - consumed.slots <= slot_count && end.bytes - consumed.bytes <= ring_bytes;
+    }
+
+    void fill(Ring& ring, Position start, Position end, const link::FrameHeader& header, const link::Buffer& payload,
+              uint32_t size) const {
+        const uint32_t stamp = number_ << 8U | start.lap();
+        Slot& slot = ring.slots[start.slots % slot_count];
+        std::byte* place = size <= Slot::inline_size ? slot.payload.data() : &ring.bytes[end.start_of(size)];
+        if (payload.scattered != nullptr) [[unlikely]] {
+            payload.scattered->pack({place, size});
+        } else {
+            copy_bytes(place, payload.base, size);
+        }
+        slot.size = size;
+        assign(slot.header, header);
+        slot.stamp.store(stamp, std::memory_order_release);
+    }
+
     size_t write_without_lane(const link::FrameHeader& header, const link::Buffer& payload);
-    size_t write_to_lane(const link::FrameHeader& header, const link::Buffer& payload);
     size_t write_to_common_ring(const link::FrameHeader& header, const link::Buffer& payload);
     bool notify(Notice notice, uint32_t lane, const link::Buffer& payload = {});
     void try_taking_lane();
