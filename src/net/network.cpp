@@ -61,17 +61,24 @@ bool Network::poll_all() {
 bool Network::flush_or_gather(Stream& stream) {
     if (!stream.listed_for_flush_) return false;
     last_busy_poll_ = polls_;
+    // Time in the kernel is no gap in the burst.
+    const bool has_written = stream.log_.unwritten() == 0;
     const auto now = Clock::now();
-    const bool in_burst = stream.burst_poll_ == polls_ && now - last_send_ <= max_gap_in_burst;
+    const bool in_burst = stream.burst_poll_ == polls_ && (has_written || now - last_send_ <= max_gap_in_burst);
+    const bool gathers = in_burst && would_gather(stream) && stream.log_.unwritten() < max_gathered;
     stream.burst_poll_ = polls_;
     stream.burst_length_ = in_burst ? stream.burst_length_ + 1 : 1;
-    if (stream.burst_length_ > lone_messages && stream.log_.unwritten() < max_gathered) {
+    if (gathers) {
         last_send_ = now;
         return true;
     }
     flush_listed();
     last_send_ = Clock::now();
     return false;
+}
+
+bool Network::would_gather(const Stream& stream) const {
+    return stream.burst_poll_ == polls_ && stream.burst_length_ >= lone_messages;
 }
 
 void Network::flush_listed() {

@@ -49,6 +49,7 @@ private:
     void list_for_flush(Stream& stream) {
         if (!std::exchange(stream.listed_for_flush_, true)) to_flush_.push_back(&stream);
     }
+    [[nodiscard]] bool would_gather(const Stream& stream) const;
     void flush_listed();
     std::span<std::byte> scratch() { return {scratch_.get(), scratch_size}; }
 

@@ -19,7 +19,16 @@ constexpr size_t max_copied = 4 * FrameReader::max_unacknowledged_bytes;
 constexpr size_t min_lent = 16 * 1024;
 // Below this, a read that also takes the following frames is worth a second copy.
 constexpr size_t min_landing = 16 * 1024;
+constexpr size_t min_written_ahead = 8 * 1024;
 constexpr int max_reads_per_poll = 16;
+
+ssize_t write_pieces(const Descriptor& socket, std::span<iovec> pieces) {
+    if (pieces.size() == 1) return send(socket.get(), pieces[0].iov_base, pieces[0].iov_len, MSG_NOSIGNAL);
+    msghdr message{};
+    message.msg_iov = pieces.data();
+    message.msg_iovlen = pieces.size();
+    return sendmsg(socket.get(), &message, MSG_NOSIGNAL);
+}
 
 }  // namespace
 
@@ -55,15 +64,26 @@ void Stream::append(WireHeader header, const link::Buffer& payload, link::Hold h
     header.acknowledged = reader_.acknowledge();
     if (header.wants_acknowledgement != 0) urged_through_ = sequence_;
     const bool lent = hold == link::Hold::lend;
+    const bool is_first_in_line = log_.unwritten() == 0;
     std::byte* place =
         lent ? log_.append(sequence_, 0, {payload.base, header.size}) : log_.append(sequence_, header.size);
     std::memcpy(place, &header, sizeof header);
     if (payload.scattered != nullptr) {
         payload.scattered->pack({place + sizeof header, header.size});
     } else if (!lent) {
+        if (header.size >= min_written_ahead && is_first_in_line && !network_.would_gather(*this)) {
+            write_ahead(header, payload.base);
+        }
         std::copy_n(payload.base, header.size, place + sizeof header);
     }
     network_.list_for_flush(*this);
+}
+
+// Lets the frame travel while its copy is made. The next flush meets any error again.
+void Stream::write_ahead(const WireHeader& header, std::byte* payload) {
+    if (!is_connected()) return;
+    std::array<iovec, 2> pieces{{{const_cast<WireHeader*>(&header), sizeof header}, {payload, header.size}}};
+    log_.mark_written(std::max<ssize_t>(write_pieces(socket_, pieces), 0));
 }
 
 uint32_t Stream::request_acknowledgement() {
@@ -113,12 +133,7 @@ void Stream::adopt(link::Connection connection) {
 void Stream::flush() {
     while (is_connected() && log_.unwritten() != 0) {
         std::array<iovec, 32> pieces;  // NOLINT(*-member-init): filled below
-        msghdr message{};
-        message.msg_iov = pieces.data();
-        message.msg_iovlen = log_.gather_unwritten(pieces);
-        const ssize_t written = message.msg_iovlen == 1
-                                    ? send(socket_.get(), pieces[0].iov_base, pieces[0].iov_len, MSG_NOSIGNAL)
-                                    : sendmsg(socket_.get(), &message, MSG_NOSIGNAL);
+        const ssize_t written = write_pieces(socket_, std::span(pieces).first(log_.gather_unwritten(pieces)));
         if (written < 0 && errno == EAGAIN) break;
         if (written < 0) {
             const std::string reason = describe_errno(errno);

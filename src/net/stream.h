@@ -18,7 +18,7 @@ public:
     Stream(Network& network, link::Remote& remote);
     ~Stream() override;
 
-    // Only logs the frame; the network decides when the log is flushed.
+    // Logs the frame; the network decides when the log is flushed.
     size_t write(const link::FrameHeader& header, const link::Buffer& payload, link::Hold hold) override;
     uint32_t request_acknowledgement() override;
     [[nodiscard]] bool is_acknowledged(uint32_t mark) const override;
@@ -40,6 +40,7 @@ private:
     friend class Network;
 
     void append(WireHeader header, const link::Buffer& payload = {}, link::Hold hold = link::Hold::copy);
+    void write_ahead(const WireHeader& header, std::byte* payload);
     void flush();
     bool read();
     bool read_once(bool& may_have_more);
