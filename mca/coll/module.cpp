@@ -130,7 +130,7 @@ Collectives& collectives_of(mca_coll_base_module_t* module) { return *static_cas
 int enable(mca_coll_base_module_t* base, ompi_communicator_t* communicator) noexcept {
     auto& module = *static_cast<Module*>(base);
     // Open MPI would take a failure for a wish to stand aside.
-    or_abort([&] { module.collectives = new Collectives(*module.settings, communicator); });
+    or_abort([&] { module.collectives = std::make_unique<Collectives>(*module.settings, communicator).release(); });
     return OMPI_SUCCESS;
 }
 

@@ -26,8 +26,8 @@ struct TypedData {
     }
     // Through an integer, since the base may be MPI_BOTTOM.
     [[nodiscard]] std::span<std::byte> block() const {
-        return {reinterpret_cast<std::byte*>(reinterpret_cast<intptr_t>(base) + type->super.true_lb),
-                size()};  // NOLINT
+        const intptr_t first = reinterpret_cast<intptr_t>(base) + type->super.true_lb;
+        return {reinterpret_cast<std::byte*>(first), size()};  // NOLINT(performance-no-int-to-ptr)
     }
 };
 
