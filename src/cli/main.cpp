@@ -5,6 +5,7 @@
 #include <span>
 
 #include "base/error.h"
+#include "cli/command.h"
 #include "cli/info.h"
 #include "cli/launch.h"
 #include "cli/selection.h"
@@ -13,13 +14,6 @@ namespace yuba::cli {
 namespace {
 
 using Words = std::span<char*>;
-
-void complain(std::string_view problem) { fmt::print(stderr, "yuba: {}\n", problem); }
-
-void print(const std::string& text) {
-    fmt::print("{}", text);
-    checked(std::fflush(stdout), "write to standard output");
-}
 
 Selection select_or_stop(const std::string& via, std::span<const std::string> mpirun_arguments = {}) {
     Selection selection = select_yuba(via == "pml" ? Via::pml : Via::provider, mpirun_arguments);
@@ -76,6 +70,8 @@ int run_command(Words words) {
         print(json ? as_json(found) : as_text(found));
         if (!found.problems.empty()) throw CLI::RuntimeError(EXIT_FAILURE);
     });
+
+    Registration::add_all(app);
 
     const size_t own_words = count_own_words(words, *run);
     mpirun_arguments.assign(words.subspan(own_words).begin(), words.end());

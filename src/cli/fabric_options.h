@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "topology/fabric.h"
+
+namespace yuba::cli {
+
+// --shape, --wrap, --fabric, --fault, --fault-link and --json, which the planning commands share.
+struct FabricOptions {
+    // This object must outlive the parsing of `command`.
+    void add_to(CLI::App& command);
+
+    [[nodiscard]] topology::Fabric fabric() const;
+    // Those of the options, and the fabric's known ones.
+    [[nodiscard]] topology::Faults faults(const topology::Fabric& fabric) const;
+
+    std::string shape;
+    std::string wrap;
+    std::string file;
+    std::vector<std::string> failed_nodes;
+    std::vector<std::string> failed_links;
+    bool json = false;
+};
+
+topology::Fabric read_fabric_file(const std::string& path);
+
+}  // namespace yuba::cli
