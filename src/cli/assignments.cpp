@@ -15,11 +15,6 @@ namespace {
 
 using Source = Assignment::Source;
 
-std::string variable_or(const char* variable, const std::string& fallback) {
-    const char* value = std::getenv(variable);
-    return value != nullptr ? value : fallback;
-}
-
 // A file's lines, less comments. One that cannot be read has none: that is for mpirun to report.
 std::vector<std::string> lines_of(const std::string& path) {
     std::vector<std::string> lines;
@@ -40,7 +35,7 @@ bool is_option(std::string_view word, std::string_view name) {
 class Finder {
 public:
     std::vector<Assignment> find(std::span<const std::string> arguments) && {
-        const std::string system_folder = variable_or("OPAL_SYSCONFDIR", MPI_SYSCONFDIR);
+        const std::string system_folder = mpi_configuration_folder();
         const std::string usual_files = fmt::format("{}/.openmpi/mca-params.conf,{}/openmpi-mca-params.conf",
                                                     variable_or("HOME", ""), system_folder);
         read_files(variable_or("OMPI_MCA_mca_base_param_files", usual_files), Source::defaults_file);
@@ -123,6 +118,24 @@ private:
 
 std::vector<Assignment> find_assignments(std::span<const std::string> mpirun_arguments) {
     return Finder().find(mpirun_arguments);
+}
+
+std::string mca_value(std::span<const std::string> mpirun_arguments, std::initializer_list<std::string_view> names) {
+    std::string value;
+    for (const Assignment& given : find_assignments(mpirun_arguments)) {
+        const auto is_given = [&](std::string_view name) {
+            return given.variable == fmt::format("{}{}", mca_prefix, name);
+        };
+        if (std::ranges::any_of(names, is_given)) value = given.value;
+    }
+    return value;
+}
+
+std::string mpi_configuration_folder() { return variable_or("OPAL_SYSCONFDIR", MPI_SYSCONFDIR); }
+
+std::string variable_or(const char* variable, const std::string& fallback) {
+    const char* value = std::getenv(variable);
+    return value != nullptr ? value : fallback;
 }
 
 std::vector<std::string> split_list(std::string_view list, const std::string& separators) {

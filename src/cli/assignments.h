@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
@@ -29,6 +30,13 @@ struct Assignment {
 
 // All that mpirun would take from its files, the environment and these arguments; of two, the later prevails.
 std::vector<Assignment> find_assignments(std::span<const std::string> mpirun_arguments);
+
+// The prevailing value of an MCA parameter that goes by these names, or "" if it has none.
+std::string mca_value(std::span<const std::string> mpirun_arguments, std::initializer_list<std::string_view> names);
+
+std::string mpi_configuration_folder();
+
+std::string variable_or(const char* variable, const std::string& fallback);
 
 // The non-empty items of a list.
 std::vector<std::string> split_list(std::string_view list, const std::string& separators);

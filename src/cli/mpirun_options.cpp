@@ -1,0 +1,50 @@
+#include "cli/mpirun_options.h"
+
+#include <algorithm>
+
+namespace yuba::cli {
+namespace {
+
+// Knowing how many values each option takes is the only way to tell where the program's name stands.
+size_t count_values(const MpirunOption& option) {
+    if (option.is_one_of({"mca", "gmca", "omca", "prtemca", "pmixmca", "gpmixmca"})) return 2;
+    // clang-format off
+    return option.is_one_of({
+        "H", "N", "add-host", "add-hostfile", "am", "app", "bind-to", "c", "cartofile", "cf", "cpu-list", "cpu-set",
+        "cpus-per-proc", "cpus-per-rank", "debugger", "default-hostfile", "display", "hnp", "host", "hostfile",
+        "launch-agent", "machinefile", "map-by", "max-restarts", "max-vm-size", "n", "np", "npernode", "npersocket",
+        "ompi-server", "output", "output-filename", "path", "personality", "ppr", "prefix", "preload-files",
+        "rank-by", "rankfile", "report-events", "report-pid", "report-uri", "rf", "runtime-options", "sstore-load",
+        "stdin", "timeout", "tune", "wd", "wdir", "with-ft", "x", "xml-file", "xterm"}) ? 1 : 0;
+    // clang-format on
+}
+
+}  // namespace
+
+bool MpirunOption::is_one_of(std::initializer_list<std::string_view> names) const {
+    return std::ranges::find(names, name) != names.end();
+}
+
+std::vector<MpirunOption> find_mpirun_options(std::span<const std::string> arguments) {
+    std::vector<MpirunOption> options;
+    size_t program = 0;
+    bool in_program = false;
+    for (size_t i = 0; i < arguments.size(); ++i) {
+        const std::string& word = arguments[i];
+        if (word == ":") {
+            ++program;
+            in_program = false;
+        } else if (in_program || word == "--" || !word.starts_with('-')) {
+            in_program = true;
+        } else {
+            MpirunOption option{word.substr(word.starts_with("--") ? 2 : 1), {}, i, program};
+            const size_t count = count_values(option);
+            if (i + count >= arguments.size()) break;
+            while (option.values.size() < count) option.values.push_back(arguments[++i]);
+            options.push_back(std::move(option));
+        }
+    }
+    return options;
+}
+
+}  // namespace yuba::cli
