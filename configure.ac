@@ -12,9 +12,9 @@ AM_PROG_AR
 LT_INIT([disable-static])
 AC_LANG([C++])
 
-PKG_CHECK_MODULES([ENGINE], [fmt hwloc >= 2.1 libsodium])
+PKG_CHECK_MODULES([ENGINE], [fmt hwloc >= 2.1 libsodium nlohmann_json zlib])
 PKG_CHECK_MODULES([FABRIC], [libfabric >= 1.17])
-PKG_CHECK_MODULES([CLI], [CLI11 nlohmann_json])
+PKG_CHECK_MODULES([CLI], [CLI11])
 AC_CHECK_HEADER([boost/intrusive/list.hpp], [], [AC_MSG_ERROR([Boost's headers are missing; run contrib/install-deps])])
 YUBA_OPEN_MPI
 

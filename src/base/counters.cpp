@@ -9,11 +9,18 @@ namespace yuba {
 namespace {
 
 constexpr std::array<std::string_view, counter_count> names = {
-    "shm_messages", "tcp_messages", "rendezvous_messages", "tcp_connections", "barriers", "allreduces", "gate_signals"};
+    "shm_messages", "tcp_messages",   "rendezvous_messages", "tcp_connections", "barriers",         "allreduces",
+    "gate_signals", "doubling_gates", "ring_gates",          "tree_gates",      "sliced_ring_gates"};
 
 }  // namespace
 
 std::array<std::atomic<uint64_t>, counter_count> counters{};
+
+std::map<std::string, uint64_t> read_counters() {
+    std::map<std::string, uint64_t> values;
+    for (size_t i = 0; i < counter_count; ++i) values.emplace(names[i], counters[i].load());
+    return values;
+}
 
 std::string describe_counters() {
     std::string text;

@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <map>
 #include <string>
 
 namespace yuba {
@@ -16,8 +17,13 @@ enum class Counter {
     barriers,
     allreduces,
     gate_signals,  // messages that collectives sent between hosts
+    // Collectives between hosts, by algorithm, as each host's first rank ran them.
+    doubling_gates,
+    ring_gates,
+    tree_gates,
+    sliced_ring_gates,
 };
-inline constexpr size_t counter_count = static_cast<size_t>(Counter::gate_signals) + 1;
+inline constexpr size_t counter_count = static_cast<size_t>(Counter::sliced_ring_gates) + 1;
 
 extern std::array<std::atomic<uint64_t>, counter_count> counters;
 
@@ -26,6 +32,8 @@ inline void count(Counter counter) {
     auto& value = counters[static_cast<size_t>(counter)];
     value.store(value.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
 }
+
+std::map<std::string, uint64_t> read_counters();
 
 // "NAME=VALUE ..." for every counter.
 std::string describe_counters();

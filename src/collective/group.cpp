@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "base/counters.h"
 #include "base/error.h"
 
 namespace yuba::collective {
@@ -10,6 +11,9 @@ namespace {
 
 // The earlier rank of two calls the later. The later calls only after this, to learn whether the other still lives.
 constexpr std::chrono::seconds wait_for_call(1);
+
+constexpr std::array<Counter, schedule::algorithm_count> counter_of = {Counter::doubling_gates, Counter::ring_gates,
+                                                                       Counter::tree_gates, Counter::sliced_ring_gates};
 
 }  // namespace
 
@@ -69,6 +73,7 @@ bool Group::assemble() {
 const schedule::Schedule& Group::schedule_for(size_t bytes) {
     const int nodes = static_cast<int>(leaders_.size());
     const schedule::Algorithm algorithm = schedule::choose_algorithm(gates_, nodes, bytes);
+    count(counter_of[static_cast<size_t>(algorithm)]);
     std::optional<schedule::Schedule>& kept = schedules_[static_cast<size_t>(algorithm)];
     if (!kept) kept = schedule::make_schedule(algorithm, nodes, node_);
     return *kept;
