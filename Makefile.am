@@ -16,6 +16,7 @@ TESTS =
 EXTRA_DIST = README.md docs
 
 include src/Makefile.include
+include src/topology/Makefile.include
 include src/provider/Makefile.include
 include src/cli/Makefile.include
 include mca/Makefile.include

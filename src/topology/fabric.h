@@ -46,6 +46,12 @@ struct Link {
 // from a FabricBuilder. If it has a shape, node numbers are the shape's, and a position may lack its host or cables.
 class Fabric {
 public:
+    // Where a cable of a bare shape leads.
+    struct Heading {
+        uint8_t axis;
+        int8_t direction;  // +1, -1, or 0 on an axis of length 2, whose one port leads to the other node
+    };
+
     explicit Fabric(const Shape& shape);
     // Takes what Shape::parse does, and also "switch:8" (hosts on one switch) and "chassis:3" (EMDC's, of three hosts).
     static Fabric from_shape(std::string_view text, std::string_view wrap = {});
@@ -65,6 +71,8 @@ public:
 
     [[nodiscard]] PortNumber port_count(NodeId node) const;
     [[nodiscard]] Link link(Port port) const;
+    // By port number, the same for every node of a bare shape. A crossbar's port follows these.
+    [[nodiscard]] std::span<const Heading> headings() const { return {headings_.data(), shape_cables_}; }
     [[nodiscard]] const Interface& interface(Port port) const;
     // The interface's name; or else "x+", "a" and so on for a bare shape; or else "port 3".
     [[nodiscard]] std::string port_text(Port port) const;
@@ -73,6 +81,7 @@ public:
 
     [[nodiscard]] SwitchId switch_count() const;
     [[nodiscard]] std::string switch_name(SwitchId id) const;
+    [[nodiscard]] std::optional<SwitchId> find_switch(std::string_view name) const;
     [[nodiscard]] std::vector<Port> switch_ports(SwitchId id) const;
 
     // What the file or the builder marked as failed.
@@ -80,7 +89,8 @@ public:
     // These, like all routing, heed the known faults as well as `faults`. A port works if its node does and, for a
     // cable, the port and node at the far end too.
     [[nodiscard]] bool works(NodeId node, const Faults& faults) const;
-    [[nodiscard]] bool works(Port port, const Faults& faults) const;
+    [[nodiscard]] bool works(Port port, const Faults& faults) const { return works(port, link(port), faults); }
+    [[nodiscard]] bool works(Port port, const Link& link, const Faults& faults) const;
     // The nodes at the far ends of the working cables, each once.
     [[nodiscard]] std::vector<NodeId> cabled_neighbours(NodeId node, const Faults& faults) const;
     // The ports of `from` with a cable to `to`, working or not.
@@ -89,10 +99,6 @@ public:
 private:
     friend class FabricBuilder;
     struct Listing;
-    struct ShapePort {
-        uint8_t axis;
-        int8_t direction;  // 0 on an axis of length 2, whose one port leads to the other node
-    };
 
     Fabric(const std::optional<Shape>& shape, std::shared_ptr<const Listing> listing);
     [[nodiscard]] Link link_of_shape(Port port) const;
@@ -100,7 +106,7 @@ private:
     std::optional<Shape> shape_;
     std::shared_ptr<const Listing> listing_;
     NodeId size_;
-    std::array<ShapePort, 2 * max_axes> shape_ports_{};
+    std::array<Heading, 2 * max_axes> headings_{};
     PortNumber shape_cables_ = 0;
 };
 
@@ -111,7 +117,7 @@ class FabricBuilder {
 public:
     struct End {
         NodeId node = 0;
-        Interface interface{};
+        Interface interface {};
         bool failed = false;
     };
 
@@ -131,11 +137,12 @@ public:
     [[nodiscard]] Fabric build() &&;
 
 private:
+    [[nodiscard]] End checked_end(End end) const;
     Port add_port(const End& end, const Link& link);
 
     std::optional<Shape> shape_;
     std::shared_ptr<Fabric::Listing> listing_;
-    std::vector<std::vector<End>> switch_ends_;
+    std::vector<std::vector<std::pair<SwitchId, End>>> plugs_;  // by node; they get their port numbers last
     NodeId next_node_ = 0;
 };
 

@@ -8,6 +8,7 @@
 // The TOML form of a fabric, which docs/fabrics.md describes.
 namespace yuba::topology {
 
+inline constexpr int fabric_file_version = 1;
 inline constexpr size_t max_fabric_file_bytes = size_t{16} << 20;
 
 // An error begins with "`source`:LINE:COLUMN: ".
