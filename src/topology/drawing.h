@@ -40,7 +40,10 @@ struct Drawing {
     std::vector<LegendEntry> legend{};
 };
 
-// An SVG picture of the hosts, cables and switches. Throws if the fabric has more than max_drawn_nodes.
+// Throws if there are more than max_drawn_nodes nodes and switches.
+void require_drawable(const Fabric& fabric);
+
+// An SVG picture of the hosts, cables and switches, if they are drawable.
 std::string draw_fabric(const Fabric& fabric, const Drawing& drawing);
 
 }  // namespace yuba::topology

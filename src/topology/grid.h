@@ -4,7 +4,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "topology/shape.h"
@@ -12,6 +11,8 @@
 namespace yuba::topology {
 
 using Position = uint32_t;
+
+inline constexpr size_t max_job_axes = 3;
 
 // The virtual mesh or torus that a program sees. Positions are numbered with the last axis fastest, as in MPI.
 class Grid {
@@ -25,7 +26,11 @@ public:
     // No axis shorter than 3 wraps, since that would join no new neighbours.
     [[nodiscard]] std::span<const Axis> axes() const { return axes_; }
     [[nodiscard]] size_t dimensions() const { return axes_.size(); }
+    // Whether the two ends of some axis are not neighbours.
+    [[nodiscard]] bool is_mesh() const;
     [[nodiscard]] std::vector<uint32_t> extent() const;
+    // The same positions, without the axes of length 1.
+    [[nodiscard]] Grid squeezed() const;
     [[nodiscard]] Position size() const { return size_; }
     [[nodiscard]] Position stride(size_t axis) const { return strides_[axis]; }
 
