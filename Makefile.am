@@ -17,6 +17,8 @@ EXTRA_DIST = README.md docs
 
 include src/Makefile.include
 include src/topology/Makefile.include
+include src/job/Makefile.include
+include src/discovery/Makefile.include
 include src/provider/Makefile.include
 include src/cli/Makefile.include
 include mca/Makefile.include

@@ -116,6 +116,14 @@ private:
 
 }  // namespace
 
+bool is_plain_setting(std::string_view variable) {
+    return variable.starts_with("YUBA_") || variable.starts_with("FI_YUBA_");
+}
+
+bool Assignment::is_setting() const {
+    return is_plain_setting(variable) || variable.starts_with(fmt::format("{}yuba_", mca_prefix));
+}
+
 std::vector<Assignment> find_assignments(std::span<const std::string> mpirun_arguments) {
     return Finder().find(mpirun_arguments);
 }

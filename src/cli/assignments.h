@@ -26,7 +26,12 @@ struct Assignment {
     std::string origin;        // how the user wrote it, and where
     size_t argument = 0;       // for Source::argument, the index of the one that ends with the value
     bool is_exported = false;  // by -x
+
+    [[nodiscard]] bool is_setting() const;
 };
+
+// Those that begin with OMPI_ need no help to reach other hosts.
+bool is_plain_setting(std::string_view variable);
 
 // All that mpirun would take from its files, the environment and these arguments; of two, the later prevails.
 std::vector<Assignment> find_assignments(std::span<const std::string> mpirun_arguments);

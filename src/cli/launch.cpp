@@ -36,9 +36,13 @@ void become_mpirun(const Selection& selection) {
 std::string shell_exports(const Selection& selection) {
     std::string commands;
     for (const auto& [variable, value] : selection.variables) {
-        commands += fmt::format("export {}='{}'\n", variable, boost::replace_all_copy(value, "'", R"('\'')"));
+        commands += fmt::format("export {}={}\n", variable, shell_quoted(value));
     }
     return commands;
+}
+
+std::string shell_quoted(const std::string& word) {
+    return '\'' + boost::replace_all_copy(word, "'", R"('\'')") + '\'';
 }
 
 std::vector<char*> c_strings(std::vector<std::string>& strings) {

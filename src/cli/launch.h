@@ -13,6 +13,8 @@ namespace yuba::cli {
 // Commands for a POSIX shell that export the selection.
 std::string shell_exports(const Selection& selection);
 
+std::string shell_quoted(const std::string& word);
+
 // The strings in the form of argv.
 std::vector<char*> c_strings(std::vector<std::string>& strings);
 

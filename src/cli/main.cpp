@@ -4,22 +4,48 @@
 #include <cstdio>
 #include <span>
 
-#include "base/error.h"
 #include "cli/command.h"
 #include "cli/info.h"
-#include "cli/launch.h"
-#include "cli/selection.h"
+#include "cli/run.h"
 
 namespace yuba::cli {
 namespace {
 
 using Words = std::span<char*>;
 
-Selection select_or_stop(const std::string& via, std::span<const std::string> mpirun_arguments = {}) {
-    Selection selection = select_yuba(via == "pml" ? Via::pml : Via::provider, mpirun_arguments);
-    std::ranges::for_each(selection.problems, complain);
-    if (!selection.problems.empty()) throw CLI::RuntimeError(EXIT_FAILURE);
-    return selection;
+void exit_with(int status) {
+    if (status != EXIT_SUCCESS) throw CLI::RuntimeError(status);
+}
+
+// The options that `yuba run` and `yuba env` share.
+CLI::App* add_job_command(CLI::App& app, const std::string& name, const std::string& purpose, RunOptions& options) {
+    CLI::App* command = app.add_subcommand(name, purpose);
+    command
+        ->add_option_function<std::string>(
+            "--via", [&](const std::string& via) { options.via = via == "pml" ? Via::pml : Via::provider; },
+            "Send messages through Yuba's pml, or through its libfabric provider")
+        ->check(CLI::IsMember({"pml", "provider"}))
+        ->default_str("pml");
+    command->add_option("--fabric", options.fabric_file, "Route over the cables and switches of this fabric file")
+        ->type_name("FILE");
+    return command;
+}
+
+CLI::App* add_run(CLI::App& app, RunOptions& options) {
+    CLI::App* run = add_job_command(app, "run", "Run mpirun with Yuba selected on every host", options);
+    run->add_flag("--discover", options.discover, "Find the cables and switches first, and route over them")
+        ->excludes("--fabric");
+    run->add_option("--stats", options.statistics_file, "Write the job's statistics to this file, for yuba report")
+        ->type_name("FILE");
+    run->footer("All that follows these options goes to mpirun, as in: yuba run -n 4 ./program");
+    run->callback([&] { exit_with(run_job(options)); });
+    return run;
+}
+
+void add_env(CLI::App& app, RunOptions& options) {
+    add_job_command(app, "env", "Print shell commands that select Yuba for mpirun and srun", options)
+        ->footer("Use it as: eval \"$(yuba env)\"")
+        ->callback([&] { exit_with(print_environment(options)); });
 }
 
 // The words of `yuba run` end at the first that is not one of its options. CLI11 never sees the rest, so that it
@@ -42,25 +68,9 @@ int run_command(Words words) {
     app.set_version_flag("--version", "yuba " PACKAGE_VERSION);
     app.require_subcommand(0, 1);
 
-    std::string via = "pml";
-    const auto add_via = [&](CLI::App* command) {
-        command->add_option("--via", via, "Send messages through Yuba's pml, or through its libfabric provider")
-            ->check(CLI::IsMember({"pml", "provider"}))
-            ->capture_default_str();
-        return command;
-    };
-
-    std::vector<std::string> mpirun_arguments;
-    CLI::App* run = add_via(app.add_subcommand("run", "Run mpirun with Yuba selected on every host"));
-    run->footer("All that follows these options goes to mpirun, as in: yuba run -n 4 ./program");
-    run->callback([&] {
-        if (mpirun_arguments.empty()) throw Error("run needs a program, as in: yuba run -n 4 ./program");
-        become_mpirun(select_or_stop(via, mpirun_arguments));
-    });
-
-    CLI::App* env = add_via(app.add_subcommand("env", "Print shell commands that select Yuba for mpirun and srun"));
-    env->footer("Use it as: eval \"$(yuba env)\"");
-    env->callback([&] { print(shell_exports(select_or_stop(via))); });
+    RunOptions options;
+    const CLI::App* run = add_run(app, options);
+    add_env(app, options);
 
     bool json = false;
     CLI::App* info = app.add_subcommand("info", "Show the version, the settings, and what would stop Yuba here");
@@ -74,7 +84,7 @@ int run_command(Words words) {
     Registration::add_all(app);
 
     const size_t own_words = count_own_words(words, *run);
-    mpirun_arguments.assign(words.subspan(own_words).begin(), words.end());
+    options.mpirun_arguments.assign(words.subspan(own_words).begin(), words.end());
     try {
         app.parse(static_cast<int>(own_words), words.data());
     } catch (const CLI::ParseError& error) {

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "cli/assignments.h"
+#include "job/job.h"
 
 namespace yuba::cli {
 namespace {
@@ -33,22 +34,18 @@ bool admits(std::string_view list, std::string_view name) {
     return list.empty() || contains(split_list(list, "^, "), name) != list.starts_with('^');
 }
 
-// Those that begin with OMPI_ need no help to reach other hosts.
-bool is_plain_setting(std::string_view variable) {
-    return variable.starts_with("YUBA_") || variable.starts_with("FI_YUBA_");
-}
-
 class Selector {
 public:
     explicit Selector(std::span<const std::string> arguments) : assignments_(find_assignments(arguments)) {
         selection_.arguments.assign(arguments.begin(), arguments.end());
     }
 
-    Selection select(Via via) && {
+    Selection select(Via via, const Variables& job) && {
         check_settings();
         add_once(selection_.problems, plugin_problems(std::array{messaging_plugin(via), collective_plugin()}));
         select_messaging(via);
         select_collectives();
+        describe_job(job);
         forward_variables();
         align_arguments();
         return std::move(selection_);
@@ -90,12 +87,22 @@ private:
                     in_force(path).empty() ? Names{"SYSTEM_DEFAULT", "USER_DEFAULT"} : Names{"SYSTEM_DEFAULT"});
     }
 
+    // mpirun would pass these on unasked, but not to jobs that the ranks spawn.
+    void describe_job(const Variables& job) {
+        // What an earlier `yuba env` described is not this job.
+        if (const std::string first(job::variable_prefix); !prevailing_value(first).empty())
+            selection_.variables[first] = "";
+        for (const auto& [variable, value] : job) {
+            selection_.variables[variable] = value;
+            forwarded_.push_back(variable);
+        }
+    }
+
     // Tries each setting as the ranks would get it, by putting it in our own environment for a moment.
     void check_settings() {
         check_environment();
         for (const Assignment& given : assignments_) {
-            const bool is_setting = is_plain_setting(given.variable) || given.variable.starts_with(parameter("yuba_"));
-            if (!is_setting || given.source == Source::environment) continue;
+            if (!given.is_setting() || given.source == Source::environment) continue;
             const char* name = given.variable.c_str();
             const char* inherited = std::getenv(name);
             const std::string saved = inherited != nullptr ? inherited : "";
@@ -136,7 +143,8 @@ private:
         Names entries = split_list(prevailing_value(list), separator);
         // mpirun stops at a name that is not set, such as one that an earlier `yuba env` listed.
         const size_t stale = std::erase_if(entries, [](const std::string& entry) {
-            return is_plain_setting(entry) && entry.find('=') == std::string::npos;
+            return (is_plain_setting(entry) || entry.starts_with(job::variable_prefix)) &&
+                   entry.find('=') == std::string::npos;
         });
         if (forwarded_.empty() && stale == 0) return;
         add_once(entries, forwarded_);
@@ -206,8 +214,8 @@ private:
 
 }  // namespace
 
-Selection select_yuba(Via via, std::span<const std::string> mpirun_arguments) {
-    return Selector(mpirun_arguments).select(via);
+Selection select_yuba(Via via, std::span<const std::string> mpirun_arguments, const Variables& job) {
+    return Selector(mpirun_arguments).select(via, job);
 }
 
 }  // namespace yuba::cli

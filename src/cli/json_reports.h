@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "cli/run_statistics.h"
+#include "discovery/findings.h"
+
+// The JSON of a statistics file, and of `yuba report` and `yuba discover`.
+namespace yuba::cli {
+
+std::string print_statistics(const RunStatistics& statistics);
+// Throws an Error that names the file and the cause. Every host and port of the result is in its fabric, if it has one.
+RunStatistics read_statistics_file(const std::string& path);
+
+std::string report_as_json(const RunStatistics& statistics);
+std::string findings_as_json(const discovery::Findings& findings);
+
+}  // namespace yuba::cli

@@ -1,0 +1,130 @@
+#include "cli/run.h"
+
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "base/error.h"
+#include "cli/command.h"
+#include "cli/discover.h"
+#include "cli/fabric_options.h"
+#include "cli/files.h"
+#include "cli/json_reports.h"
+#include "cli/launch.h"
+#include "cli/relays.h"
+
+namespace yuba::cli {
+namespace {
+
+job::Job describe_job(const RunOptions& options) {
+    job::Job job;
+    job.key = job::random_key();
+    job.wants_statistics = !options.statistics_file.empty();
+    if (!options.fabric_file.empty()) job.fabric = read_fabric_file(options.fabric_file);
+    if (options.discover) job.fabric = discover_for_job(options.mpirun_arguments);
+    return job;
+}
+
+Selection select_for(const job::Job& job, const RunOptions& options) {
+    const bool has_something_to_say = job.fabric || job.wants_statistics || !job.placement.empty();
+    return select_yuba(options.via, options.mpirun_arguments,
+                       has_something_to_say ? job::as_variables(job) : Variables());
+}
+
+bool is_refused(const Selection& selection) {
+    std::ranges::for_each(selection.problems, complain);
+    return !selection.problems.empty();
+}
+
+Descriptor catch_signals() {
+    sigset_t signals;
+    sigfillset(&signals);
+    // A job in the background that touches the terminal must stop, us included, or the shell would not notice.
+    sigdelset(&signals, SIGTTIN);
+    sigdelset(&signals, SIGTTOU);
+    sigprocmask(SIG_BLOCK, &signals, nullptr);
+    return Descriptor::checked("catch signals", [&] { return signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC); });
+}
+
+bool is_for_mpirun(const signalfd_siginfo& signal) {
+    const int number = static_cast<int>(signal.ssi_signo);
+    // What comes from the keyboard has reached mpirun already, and a second Ctrl-C would cut its clean-up short.
+    const bool is_typed = signal.ssi_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT || number == SIGTSTP);
+    return !is_typed && number != SIGCHLD && number != SIGPIPE;
+}
+
+// Returns mpirun's status, as from waitpid.
+int supervise_mpirun(const Selection& selection, Relays& relays) {
+    const Descriptor signals = catch_signals();
+    Child mpirun([&] {
+        relays.agents().restore_limit();
+        become_mpirun(selection);
+    });
+    while (!mpirun.has_ended()) {
+        relays.attend(signals.get());
+        for (signalfd_siginfo signal{}; read(signals.get(), &signal, sizeof signal) > 0;) {
+            if (is_for_mpirun(signal)) mpirun.signal(static_cast<int>(signal.ssi_signo));
+        }
+    }
+    return mpirun.status();
+}
+
+void die_of(int signal) {
+    const rlimit no_core{};
+    setrlimit(RLIMIT_CORE, &no_core);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, signal);
+    std::signal(signal, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &only, nullptr);
+    raise(signal);
+}
+
+int run_with_relays(job::Job& job, const RunOptions& options) {
+    std::vector<RelaySite> sites = choose_relay_sites(job.fabric, options.mpirun_arguments);
+    job.relays = nodes_of(sites);
+    job.has_launcher = true;
+    Selection selection = select_for(job, options);
+    if (is_refused(selection)) return EXIT_FAILURE;
+
+    Relays relays(job, std::move(sites), options.mpirun_arguments);
+    if (relays.listening_nodes() != job.relays) {
+        job.relays = relays.listening_nodes();
+        selection = select_for(job, options);
+    }
+    const int status = supervise_mpirun(selection, relays);
+    RunStatistics statistics = relays.finish();
+    statistics.succeeded = status == 0;
+    try {
+        if (job.wants_statistics) write_output_file(options.statistics_file, print_statistics(statistics));
+    } catch (const Error& error) {
+        complain(error.what());
+        if (status == 0) return EXIT_FAILURE;
+    }
+    if (WIFSIGNALED(status)) die_of(WTERMSIG(status));
+    return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE;
+}
+
+}  // namespace
+
+int run_job(RunOptions options) {
+    if (options.mpirun_arguments.empty()) throw Error("run needs a program, as in: yuba run -n 4 ./program");
+    if (!options.statistics_file.empty()) check_output_file(options.statistics_file);
+    job::Job job = describe_job(options);
+    if (job.fabric || job.wants_statistics) return run_with_relays(job, options);
+
+    const Selection selection = select_for(job, options);
+    if (is_refused(selection)) return EXIT_FAILURE;
+    become_mpirun(selection);
+}
+
+int print_environment(const RunOptions& options) {
+    const Selection selection = select_for(describe_job(options), options);
+    if (is_refused(selection)) return EXIT_FAILURE;
+    print(shell_exports(selection));
+    return EXIT_SUCCESS;
+}
+
+}  // namespace yuba::cli
