@@ -24,6 +24,7 @@ include src/cli/Makefile.include
 include mca/Makefile.include
 include contrib/Makefile.include
 include contrib/himeno/Makefile.include
+include contrib/master-worker/Makefile.include
 include test/unit/Makefile.include
 include test/mpi/Makefile.include
 include test/cluster/Makefile.include

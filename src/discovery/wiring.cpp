@@ -14,12 +14,10 @@ namespace {
 constexpr size_t addresses_probed = 8;
 constexpr size_t most_traced = 32;
 
-using Bytes = std::vector<unsigned char>;
+using SortKey = std::pair<bool, std::vector<unsigned char>>;
 
-Bytes key_of(const host::IpAddress& address) {
-    Bytes key = {static_cast<unsigned char>(address.is_v6())};
-    key.insert(key.end(), address.bytes().begin(), address.bytes().end());
-    return key;
+SortKey key_of(const host::IpAddress& address) {
+    return {address.is_v6(), {address.bytes().begin(), address.bytes().end()}};
 }
 
 std::vector<Place> all_places(const Survey& survey) {
@@ -96,7 +94,7 @@ std::string describe(const Survey& survey, Place place) {
 
 std::vector<Contact> plan_probes(const Survey& survey) {
     // Each chassis of a cluster may use the same addresses inside.
-    std::map<Bytes, std::vector<Place>> holders;
+    std::map<SortKey, std::vector<Place>> holders;
     const std::vector<Place> places = all_places(survey);
     for (const Place place : places) holders[key_of(survey[place].address)].push_back(place);
 

@@ -17,7 +17,7 @@ constexpr size_t longest_report = 128 * 1024;
 constexpr int milliseconds_from_call_to_report = 1000;
 
 host::SocketAddress address_for(const Key& key) {
-    constexpr auto purpose = std::to_array<unsigned char>("mailbox");
+    constexpr std::array<unsigned char, 8> purpose = {"mailbox"};
     std::array<unsigned char, crypto_generichash_BYTES_MIN> hash{};
     crypto_generichash(hash.data(), hash.size(), purpose.data(), purpose.size(), key.data(), key.size());
 

@@ -12,7 +12,7 @@ expect_status() {
 expect_status 0 --help
 expect_output '^Usage:'
 for bad in '--hosts 0 -- true' '--hosts' '--cable 0-2 -- true' '--cable 1-1 -- true' '--cable 0-1@fast -- true' \
-    true --; do
+    '--torus 2x -- true' '--mesh 99x99 -- true' '--switches 0 -- true' '--chassis 2@ -- true' true --; do
     read -ra arguments <<<"$bad"
     expect_status 2 "${arguments[@]}"
     expect_output '^testbed: '

@@ -6,6 +6,7 @@ set -euo pipefail
 : "${TEST_PREFIX:?is not set; run this test through make check}" "${TEST_BUILD:?}" "${MPIRUN:?}"
 testbed=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../../contrib/testbed")
 job_timeout=120
+run_options=() # for `yuba run` itself, such as --fabric
 PATH=$TEST_PREFIX/bin:$PATH
 unset "${!YUBA_@}" "${!FI_@}"
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
@@ -54,8 +55,8 @@ launch() {
     local route=$1 launcher
     [[ -z ${TEST_STOCK-} ]] || route=stock
     case $route in
-        pml) launcher=(yuba run) ;;
-        provider) launcher=(yuba run --via provider) ;;
+        pml) launcher=(yuba run "${run_options[@]}") ;;
+        provider) launcher=(yuba run --via provider "${run_options[@]}") ;;
         by-hand)
             route=provider
             launcher=("$MPIRUN" --mca pml cm --mca mtl ofi -x FI_PROVIDER=yuba --mca coll_yuba_priority 100

@@ -1,0 +1,82 @@
+# shellcheck shell=bash disable=SC2034 # the tests use these variables
+# What the scripts that route over a fabric share.
+# shellcheck source=test/cluster/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+fabric=$scratch/fabric.toml
+statistics=$scratch/statistics.json
+
+# Like on_testbed, but runs the test once on each of several, whose options are then in $TEST_LAYOUT.
+on_each_testbed() {
+    [[ -z ${TEST_ON_TESTBED-} ]] || return 0
+    local layout options
+    for layout; do
+        echo "==== $layout"
+        read -ra options <<<"$layout"
+        TEST_ON_TESTBED=1 TEST_LAYOUT=$layout "$testbed" "${options[@]}" -- "$BASH" "$0"
+    done
+    exit
+}
+
+all_hosts() { awk '$2 ~ /^h/ { print $2 }' /etc/hosts | paste -sd,; }
+
+# Later jobs run on what this finds, and keep their statistics.
+discover() {
+    timeout "$job_timeout" yuba discover --host "$(all_hosts)" -o "$fabric" "$@" >"$output" 2>&1 ||
+        fail_job "discovery failed"
+    run_options=(--fabric "$fabric" --stats "$statistics")
+}
+
+# Leaves the switch to serve as the management network.
+discover_cables() { YUBA_INTERFACES=10.201.0.0/16 discover; }
+
+# The processes of the relays, on all hosts or on one.
+relays() {
+    local process
+    for process in $(pgrep --full '^[^ ]*/yuba relay$'); do
+        [[ -z ${1-} || $(ip netns identify "$process") == "$1" ]] && echo "$process"
+    done
+    true
+}
+no_relays() { [[ -z $(relays) ]]; }
+
+# bytes_sent HOST INTERFACE
+bytes_sent() { ip netns exec "$1" cat "/sys/class/net/$2/statistics/tx_bytes"; }
+
+# has_sent HOST INTERFACE BYTES
+has_sent() { (($(bytes_sent "$1" "$2") >= $3)); }
+
+# carries_traffic HOST INTERFACE waits until far more than heartbeats has left by it.
+carries_traffic() { await has_sent "$1" "$2" $(($(bytes_sent "$1" "$2") + 1000000)); }
+
+# start_traffic JOB-FUNCTION ROUTE MPIRUN-ARGUMENT... is start_busy for numbered, checked traffic between all ranks.
+start_traffic() {
+    lower_flags
+    "$@" "${flags[@]}" "$scenario" numbered &
+    busy_job=$!
+    traffic_flows
+}
+
+has_flag_or_has_ended() { [[ -e $scratch/flag.$1 ]] || ! kill -0 "$busy_job" 2>/dev/null; }
+await_flag() {
+    await has_flag_or_has_ended "$1"
+    [[ -e $scratch/flag.$1 ]] || fail_job "the job ended before it raised the flag $1"
+}
+
+# Returns once a round of traffic that began after the call has ended.
+traffic_flows() {
+    for _ in 1 2 3; do
+        rm -f "$scratch/flag.round"
+        await_flag round
+    done
+}
+
+# expect_lines COUNT PATTERN
+expect_lines() {
+    local found
+    found=$(grep -Ec -- "$2" "$output" || true)
+    ((found == $1)) || fail_job "$found lines instead of $1 match: $2"
+}
+has_line() { grep -Eq -- "$1" "$output"; }
+
+report() { yuba report "$statistics" "$@" >"$output" 2>&1 || fail_job "yuba report failed"; }
