@@ -80,3 +80,28 @@ expect_lines() {
 has_line() { grep -Eq -- "$1" "$output"; }
 
 report() { yuba report "$statistics" "$@" >"$output" 2>&1 || fail_job "yuba report failed"; }
+
+# The report must show relayed bytes, and none on the management network.
+expect_cables_alone() {
+    report
+    expect_output '^ +all +[0-9.]+ [KMG]iB +[0-9.]+ [KMG]iB'
+    reject_output 'management network'
+}
+
+# The two hosts of cable K.
+ends_of() { sed -n "s/.*host = \"\(.*\)\", interface = \"cable$1\".*/\1/p" "$fabric" | xargs; }
+
+# Ways to break cable K, and to mend it. A pulled cable drops the carrier at both ends; a silent one does not.
+pull() { ip -n "$(ends_of "$1" | cut -d' ' -f1)" link set "cable$1" down; }
+plug_in() { ip -n "$(ends_of "$1" | cut -d' ' -f1)" link set "cable$1" up; }
+silence() {
+    local host
+    for host in $(ends_of "$1"); do
+        ip netns exec "$host" nft "add table inet cable$1
+            add chain inet cable$1 in { type filter hook input priority 0; }; add rule inet cable$1 in iifname cable$1 drop"
+    done
+}
+restore() {
+    local host
+    for host in $(ends_of "$1"); do ip netns exec "$host" nft delete table inet "cable$1"; done
+}

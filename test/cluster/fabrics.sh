@@ -1,0 +1,28 @@
+#!/bin/bash
+# The MPI suite and Himeno on a line, a ring, a Tofu group, a Tofu of 24 hosts and a tree of chassis. The larger ones
+# run a part of the suite, and all of it with TEST_THOROUGH=1.
+# shellcheck source=test/cluster/fabric.sh
+source "$(dirname "$0")/fabric.sh"
+on_each_testbed '--mesh 3' '--torus 5' '--torus 2x3x2' '--torus 2x2x3x2' '--chassis 2'
+
+case $TEST_LAYOUT in
+    --chassis*) discover ;;
+    *) discover_cables ;;
+esac
+[[ $TEST_LAYOUT != *2x2x3x2 ]] || expect_output '^shape: 1x2x1x2x3x2'
+
+# Every second host first, so that no rank's neighbours in the suite's ring are its neighbours by cable.
+hosts=$(all_hosts | tr , '\n' | awk '{ print NR % 2, $0 }' | sort -s -n -k1,1 | cut -d' ' -f2 | paste -sd,)
+part='*'
+[[ -n ${TEST_THOROUGH-} ]] && job_timeout=3000
+[[ -n ${TEST_THOROUGH-} || $TEST_LAYOUT == '--mesh 3' ]] || part='Service.*:Himeno.*:Datatypes.*'
+
+for route in pml provider; do
+    job $route --host "$hosts" "$TEST_BUILD/test/mpi/suite" --gtest_filter="$part"
+    reject_output '^yuba'
+    [[ $TEST_LAYOUT == --chassis* ]] || expect_cables_alone
+
+    job $route --host "$hosts" yuba-himeno --size XS --sweeps 3
+    awk '$1 == "residual" { ratio = $2 / 6.229343e-03 } END { exit !(ratio > 0.995 && ratio < 1.005) }' "$output" ||
+        fail_job "the residual is off"
+done
