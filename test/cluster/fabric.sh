@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034 # the tests use these variables
+# shellcheck shell=bash disable=SC2034,SC2120 # the tests use these variables and arguments
 # What the scripts that route over a fabric share.
 # shellcheck source=test/cluster/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"

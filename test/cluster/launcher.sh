@@ -53,38 +53,38 @@ expect_output "^yuba: the job's host h9 is not in the fabric"
 
 expect_status() {
     local status=0
-    wait "$launcher" || status=$?
+    wait "$yuba_run" || status=$?
     ((status == $1)) || fail_job "the status is $status instead of $1"
 }
 start_sleepers() {
     lower_flags
     yuba run --fabric "$fabric" --host h0,h2 sh -c "trap 'exit 42' USR1; touch $scratch/flag.\$(hostname)
         while sleep 0.05; [ ! -e $scratch/flag.stop ]; do :; done" </dev/null >"$output" 2>&1 &
-    launcher=$!
+    yuba_run=$!
     await test -e "$scratch/flag.h0" -a -e "$scratch/flag.h2"
     (($(relays | wc -l) == 3)) || fail_job "there are not three relays"
 }
 
 start_sleepers
-mpirun=$(pgrep --parent "$launcher" mpirun)
+mpirun=$(pgrep --parent "$yuba_run" mpirun)
 description=$(tr '\0' '\n' <"/proc/$mpirun/environ" | sed -n 's/^OMPI_YUBA_JOB=//p')
 [[ -n $description && $(cat /proc/[0-9]*/cmdline 2>/dev/null | tr '\0' ' ') != *"${description: -40}"* ]] ||
     fail "the job's key is on a command line"
 kill -KILL "$(relays h1)"
 await has_line '^yuba: the relay on h1 has stopped'
-kill -USR1 "$launcher"
+kill -USR1 "$yuba_run"
 expect_status 42
 no_relays || fail "a relay outlived its job"
 
 start_sleepers
-kill -KILL "$(pgrep --parent "$launcher" mpirun)"
+kill -KILL "$(pgrep --parent "$yuba_run" mpirun)"
 expect_status 137
 no_relays || fail "a relay outlived mpirun"
 touch "$scratch/flag.stop"
 
 start_sleepers
-mpirun=$(pgrep --parent "$launcher" mpirun)
-kill -KILL "$launcher"
+mpirun=$(pgrep --parent "$yuba_run" mpirun)
+kill -KILL "$yuba_run"
 await no_relays
 await test ! -e "/proc/$mpirun/exe"
 touch "$scratch/flag.stop"

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Interface counters show that bytes take the cables that `yuba route` names, or all cables, and `yuba report` agrees.
-# shellcheck source=test/cluster/fabric.sh
+# shellcheck source=test/cluster/fabric.sh disable=SC2016
 source "$(dirname "$0")/fabric.sh"
 on_each_testbed '--torus 2x3x2@200mbit' '--hosts 2 --switches 2@200mbit'
 
