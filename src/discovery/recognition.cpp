@@ -78,6 +78,15 @@ public:
     }
 
     std::optional<Recognition> with_at_most(int most) {
+        auto found = fewest_flaws(most);
+        if (!found || found->extra.size() <= found->missing.size()) return found;
+        // Plugs in the wrong sockets are likelier than cables that were bought for nothing.
+        std::erase_if(candidates_, [&](const Axes& axes) { return surplus(axes) != 0; });
+        return fewest_flaws(most).value_or(*found);
+    }
+
+private:
+    std::optional<Recognition> fewest_flaws(int most) {
         for (int flaws = 0; flaws <= most; ++flaws) {
             for (const Axes& axes : candidates_) {
                 if (!could_fit(axes, flaws)) continue;
@@ -95,7 +104,6 @@ public:
         return std::nullopt;
     }
 
-private:
     [[nodiscard]] ptrdiff_t surplus(const Axes& axes) const {
         return count_cables(axes, graph_.size()) - static_cast<ptrdiff_t>(graph_.cable_count());
     }
@@ -136,6 +144,15 @@ private:
     size_t steps_left_ = 20'000'000;  // about a second, however odd the cabling
 };
 
+// A host that is known to be broken is often left off the list.
+std::optional<Recognition> with_vacancy(Graph graph) {
+    graph.answered.push_back(false);
+    graph.neighbours.emplace_back();
+    auto found = Recogniser(graph).with_at_most(0);
+    if (found) found->nodes.pop_back();
+    return found;
+}
+
 }  // namespace
 
 std::optional<Recognition> recognise_shape(const Cabling& cabling) {
@@ -148,16 +165,11 @@ std::optional<Recognition> recognise_shape(const Cabling& cabling) {
     const size_t cables = graph.cable_count();
     if (cables == 0 || 2 * std::ranges::count(graph.answered, true) <= std::ssize(graph.answered)) return std::nullopt;
 
-    auto found = Recogniser(graph).with_at_most(std::min(most_flaws, static_cast<int>(cables / cables_per_flaw)));
-    if ((found && found->extra.empty()) || cables < fewest_cables_for_a_vacancy) return found;
-
-    // A host that is known to be broken is often left off the list.
-    graph.answered.push_back(false);
-    graph.neighbours.emplace_back();
-    auto with_vacancy = Recogniser(graph).with_at_most(0);
-    if (!with_vacancy) return found;
-    with_vacancy->nodes.pop_back();
-    return with_vacancy;
+    if (auto flawless = Recogniser(graph).with_at_most(0)) return flawless;
+    if (cables >= fewest_cables_for_a_vacancy) {
+        if (auto found = with_vacancy(graph)) return found;
+    }
+    return Recogniser(graph).with_at_most(std::min(most_flaws, static_cast<int>(cables / cables_per_flaw)));
 }
 
 }  // namespace yuba::discovery

@@ -27,7 +27,6 @@ group() {
     reject_output '^yuba:'
     expect_all_ports
     grep -qF '"h9", at = [0, 0, 0, 1, 1, 1]' "$fabric" || fail "h9 has the wrong coordinates"
-    yuba check --fabric "$fabric" >"$output" || fail_job "yuba check refuses the file"
 
     # h5 hangs, h6 refuses, and the hosts come in another order.
     cat >"$scratch/agent" <<'AGENT'

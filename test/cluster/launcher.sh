@@ -20,7 +20,7 @@ exec ssh "\$host" "\${@@Q}"
 AGENT
 chmod +x "$scratch"/bin/*
 PATH=$scratch/bin:$PATH
-export OMPI_MCA_plm_rsh_agent=noting-ssh
+export OMPI_MCA_plm_rsh_agent=$scratch/bin/noting-ssh
 
 expect_asked() {
     touch "$scratch/asked"
@@ -29,7 +29,7 @@ expect_asked() {
     no_relays || fail "a relay outlived its job"
 }
 
-printf '# two of five\nh1 slots=1\nh3 /* far */ slots = 1\n' >"$scratch/hostfile"
+printf '# two of five\nh1 slots=1\n/* h4 */\nh3 slots = 1\n' >"$scratch/hostfile"
 printf 'rank 0=h2 slot=0\nrank 1=h4 slot=0\n' >"$scratch/rankfile"
 printf -- '-H h1 -n 1 true\n-H h2 -n 1 true\n' >"$scratch/appfile"
 job pml --host h0,h2 true --host h4 && expect_asked 'h1 h2'
