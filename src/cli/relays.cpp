@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "cli/relay_agent.h"
+#include "host/name.h"
 #include "job/relay_plan.h"
 
 namespace yuba::cli {
@@ -19,8 +20,13 @@ using topology::NodeId;
 constexpr std::chrono::seconds grace_for_spare_hosts(3);
 
 std::optional<NodeId> node_of(const Fabric& fabric, const JobHost& host) {
-    const auto named = job::find_host(fabric, host.name);
-    return !named && is_this_host(host.name) ? job::find_this_host(fabric) : named;
+    if (const auto node = job::find_host(fabric, host.name)) return node;
+    if (is_this_host(host.name)) return job::find_this_host(fabric);
+    for (const host::IpAddress& address : host::look_up(host.name)) {
+        if (const auto node = job::find_host(fabric, address.text())) return node;
+        if (const auto node = job::find_host(fabric, host::look_up(address))) return node;
+    }
+    return std::nullopt;
 }
 
 // Slurm lets us start nothing outside the allocation.

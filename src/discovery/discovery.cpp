@@ -1,13 +1,11 @@
 #include "discovery/discovery.h"
 
-#include <netdb.h>
-
 #include <algorithm>
 #include <bit>
-#include <memory>
 #include <sstream>
 
 #include "discovery/prober.h"
+#include "host/name.h"
 #include "job/job.h"
 
 // The questions, and their answers:
@@ -21,17 +19,6 @@ namespace {
 host::IpAddress parse_address(const std::string& text) {
     if (const auto address = host::IpAddress::parse(text)) return *address;
     throw ProtocolError("\"{}\" came in place of an address", text);
-}
-
-std::vector<host::IpAddress> look_up(const std::string& name) {
-    addrinfo* first = nullptr;
-    if (getaddrinfo(name.c_str(), nullptr, nullptr, &first) != 0) return {};
-    const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(first, freeaddrinfo);
-    std::vector<host::IpAddress> addresses;
-    for (const addrinfo* entry = first; entry != nullptr; entry = entry->ai_next) {
-        if (const auto address = host::IpAddress::from(entry->ai_addr)) addresses.push_back(*address);
-    }
-    return addresses;
 }
 
 class Surveyor {
@@ -115,7 +102,7 @@ private:
         if (std::ranges::count(survey_.hosts, true, &SurveyedHost::answered) != 2) return;
         for (size_t host = 0; host < survey_.hosts.size(); ++host) {
             if (!survey_.hosts[host].answered) continue;
-            const std::vector<host::IpAddress> named = look_up(survey_.hosts[host].name);
+            const std::vector<host::IpAddress> named = host::look_up(survey_.hosts[host].name);
             for (Segment& segment : wiring.segments) {
                 segment.is_switch |= std::ranges::any_of(segment.working, [&](Place place) {
                     return place.host == host && std::ranges::count(named, survey_[place].address) != 0;

@@ -2,10 +2,10 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "host/ip_address.h"
 
-// Telling which host we are on, without asking a name server.
 namespace yuba::host {
 
 std::string name();
@@ -14,5 +14,9 @@ std::string name();
 bool is_same_name(std::string_view first, std::string_view second);
 
 bool is_own_address(const IpAddress& address);
+
+// These two ask the name server, which may take long, so ranks never call them. They return nothing if it has nothing.
+std::vector<IpAddress> look_up(const std::string& name);
+std::string look_up(const IpAddress& address);
 
 }  // namespace yuba::host

@@ -36,7 +36,7 @@ job pml --host h0,h2 true --host h4 && expect_asked 'h1 h2'
 job pml --hostfile "$scratch/hostfile" true && expect_asked 'h1 h2 h3'
 job pml --default-hostfile "$scratch/hostfile" true && expect_asked 'h1 h2 h3'
 job pml --rankfile "$scratch/rankfile" -n 2 true && expect_asked 'h2 h3 h4'
-job pml -H h3 -n 1 true : -H 10.201.3.2 -n 1 true && expect_asked '10.201.3.2 h3'
+job pml -H h3 -n 1 true : -H 10.200.0.5 -n 1 true && expect_asked '10.200.0.5 h3'
 job pml --app "$scratch/appfile" && expect_asked 'h1 h2'
 
 # mpirun itself would need a real Slurm, so it is only asked for its version.
