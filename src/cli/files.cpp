@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "base/error.h"
+#include "topology/fabric_file.h"
 
 namespace yuba::cli {
 
@@ -20,6 +21,10 @@ std::string read_input_file(const std::string& path, size_t limit) {
     if (text.size() > limit) throw Error("{} is longer than the limit of {} MiB", path, limit >> 20);
     if (!file.eof()) throw Error("cannot read {}: {}", path, describe_errno(errno));
     return text;
+}
+
+topology::Fabric read_fabric_file(const std::string& path) {
+    return topology::parse_fabric(read_input_file(path, topology::max_fabric_file_bytes), path);
 }
 
 void check_output_file(const std::string& path) {

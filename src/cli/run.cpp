@@ -9,7 +9,6 @@
 #include "base/error.h"
 #include "cli/command.h"
 #include "cli/discover.h"
-#include "cli/fabric_options.h"
 #include "cli/files.h"
 #include "cli/json_reports.h"
 #include "cli/launch.h"
