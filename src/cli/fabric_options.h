@@ -25,6 +25,7 @@ struct FabricOptions {
     bool json = false;
 };
 
-topology::Fabric read_fabric_file(const std::string& path);
+// An error names the option.
+topology::NodeId node_option(const topology::Fabric& fabric, std::string_view option, std::string_view text);
 
 }  // namespace yuba::cli
