@@ -29,3 +29,4 @@ include test/unit/Makefile.include
 include test/mpi/Makefile.include
 include test/cluster/Makefile.include
 include test/faces/Makefile.include
+include test/placement/Makefile.include

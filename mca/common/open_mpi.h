@@ -28,6 +28,7 @@ inline int32_t ompi_datatype_copy_content_same_ddt(const ompi_datatype_t* type, 
 #include <ompi/mca/pml/base/base.h>
 #include <ompi/mca/pml/base/pml_base_bsend.h>
 #include <ompi/mca/pml/pml.h>
+#include <ompi/mca/topo/base/base.h>
 #include <ompi/message/message.h>
 #include <ompi/op/op.h>
 #include <ompi/request/request.h>

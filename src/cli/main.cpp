@@ -37,6 +37,7 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
         ->excludes("--fabric");
     run->add_option("--stats", options.statistics_file, "Write the job's statistics to this file, for yuba report")
         ->type_name("FILE");
+    options.job_shape.add_to(*run);
     run->footer("All that follows these options goes to mpirun, as in: yuba run -n 4 ./program");
     run->callback([&] { exit_with(run_job(options)); });
     return run;

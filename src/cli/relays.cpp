@@ -19,16 +19,6 @@ using topology::NodeId;
 // How much longer than the slowest host with ranks we wait for those without.
 constexpr std::chrono::seconds grace_for_spare_hosts(3);
 
-std::optional<NodeId> node_of(const Fabric& fabric, const JobHost& host) {
-    if (const auto node = job::find_host(fabric, host.name)) return node;
-    if (is_this_host(host.name)) return job::find_this_host(fabric);
-    for (const host::IpAddress& address : host::look_up(host.name)) {
-        if (const auto node = job::find_host(fabric, address.text())) return node;
-        if (const auto node = job::find_host(fabric, host::look_up(address))) return node;
-    }
-    return std::nullopt;
-}
-
 // Slurm lets us start nothing outside the allocation.
 topology::Faults out_of_reach(const Fabric& fabric, std::span<const NodeId> job_nodes,
                               std::map<NodeId, JobHost>& allocated) {
@@ -53,6 +43,16 @@ std::vector<JobHost> hosts_of(std::span<const RelaySite> sites) {
 void tell_user(const std::string& text) { dprintf(STDERR_FILENO, "yuba: %s\n", text.c_str()); }
 
 }  // namespace
+
+std::optional<NodeId> node_of(const Fabric& fabric, const JobHost& host) {
+    if (const auto node = job::find_host(fabric, host.name)) return node;
+    if (is_this_host(host.name)) return job::find_this_host(fabric);
+    for (const host::IpAddress& address : host::look_up(host.name)) {
+        if (const auto node = job::find_host(fabric, address.text())) return node;
+        if (const auto node = job::find_host(fabric, host::look_up(address))) return node;
+    }
+    return std::nullopt;
+}
 
 std::vector<RelaySite> choose_relay_sites(const std::optional<Fabric>& fabric,
                                           std::span<const std::string> mpirun_arguments) {

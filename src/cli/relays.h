@@ -18,6 +18,9 @@ struct RelaySite {
     bool holds_ranks;
 };
 
+// By any of the host's names and addresses.
+std::optional<topology::NodeId> node_of(const topology::Fabric& fabric, const JobHost& host);
+
 // Throws an Error if one of the job's hosts is not in the fabric, or has failed.
 std::vector<RelaySite> choose_relay_sites(const std::optional<topology::Fabric>& fabric,
                                           std::span<const std::string> mpirun_arguments);

@@ -112,6 +112,7 @@ int run_job(RunOptions options) {
     if (options.mpirun_arguments.empty()) throw Error("run needs a program, as in: yuba run -n 4 ./program");
     if (!options.statistics_file.empty()) check_output_file(options.statistics_file);
     job::Job job = describe_job(options);
+    place_job(options.job_shape, job, options.mpirun_arguments);
     if (job.fabric || job.wants_statistics) return run_with_relays(job, options);
 
     const Selection selection = select_for(job, options);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/installation.h"
+#include "cli/job_shape.h"
 
 namespace yuba::cli {
 
@@ -13,6 +14,7 @@ struct RunOptions {
     std::string fabric_file;
     bool discover = false;
     std::string statistics_file;
+    JobShapeOptions job_shape;
     std::vector<std::string> mpirun_arguments;
 };
 

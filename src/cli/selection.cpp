@@ -42,9 +42,11 @@ public:
 
     Selection select(Via via, const Variables& job) && {
         check_settings();
-        add_once(selection_.problems, plugin_problems(std::array{messaging_plugin(via), collective_plugin()}));
+        add_once(selection_.problems,
+                 plugin_problems(std::array{messaging_plugin(via), collective_plugin(), topology_plugin()}));
         select_messaging(via);
         select_collectives();
+        select_reordering();
         describe_job(job);
         forward_variables();
         align_arguments();
@@ -96,6 +98,12 @@ private:
             selection_.variables[variable] = value;
             forwarded_.push_back(variable);
         }
+    }
+
+    // Unlike the others, this is the user's to turn off.
+    void select_reordering() {
+        const std::string priority = parameter("topo_yuba_priority");
+        if (prevailing_value(priority).empty()) selection_.variables[priority] = "100";
     }
 
     // Tries each setting as the ranks would get it, by putting it in our own environment for a moment.

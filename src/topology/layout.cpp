@@ -9,28 +9,28 @@ namespace {
 
 constexpr double spacing = 130;
 
-// From the last axis outwards, each repeats the picture so far, to the right or below. If there are more than two, a
-// last axis of length 2 leads into the depth.
+// From the last axis outwards, each repeats the picture so far. A last axis of length 2 may lead into the depth. The
+// next two lead down and right, and the others whichever way keeps the picture nearer to the shape of a screen.
 std::vector<Point> lay_out_shape(const Shape& shape) {
-    constexpr Point depth(56, -50);
-    constexpr double widest_ratio = 2;
+    constexpr Point depth(58, -52);
+    constexpr double screen = 1.6;
     const auto long_axes = std::ranges::count_if(shape.axes(), [](Axis axis) { return axis.length > 1; });
     std::vector<Point> points(shape.size());
-    double width = 0;
-    double height = 0;
+    Point size(spacing, spacing * 0.85);  // with the gap to the next repetition
+    int flat_axes = 0;
     for (size_t axis = shape.dimensions(); axis-- > 0;) {
         const uint32_t length = shape.axes()[axis].length;
         if (length == 1) continue;
-        Point step;
-        if (width == 0 && long_axes > 2 && length == 2) {
+        // The ring that winds through Y and B is plain to see only if they cross.
+        const bool must_go_right = long_axes == 1 || flat_axes == 1 || (shape.is_tofu() && axis == Shape::y);
+        const bool goes_right = must_go_right || (flat_axes > 1 && size.real() < screen * size.imag());
+        Point step = goes_right ? Point(size.real(), 0) : Point(0, size.imag());
+        if (points.back() == 0.0 && long_axes > 2 && length == 2) {
             step = depth;
-        } else if ((width + spacing) * length > widest_ratio * (height + spacing) && long_axes > 1) {
-            step = {0, height + spacing * 0.8};
         } else {
-            step = {width + spacing, 0};
+            ++flat_axes;
         }
-        width += step.real() * (length - 1);
-        height += std::abs(step.imag()) * (length - 1);
+        size += Point(step.real(), std::abs(step.imag())) * (length - 1.0);
         for (NodeId node = 0; node < shape.size(); ++node) points[node] += step * (1.0 * shape.position(node, axis));
     }
     return points;
@@ -73,20 +73,20 @@ std::vector<Point> lay_out_graph(const Graph& graph) {
     return points;
 }
 
-// A switch that every cabled host is on would pull the picture into a ball, so it is left out.
+// If the cables alone join all hosts, a switch that they are all on would only pull the picture into a ball.
 Graph graph_to_lay_out(const Fabric& fabric) {
     Graph graph(fabric.size() + fabric.switch_count());
-    bool has_cables = false;
     for (NodeId node = 0; node < fabric.size(); ++node) {
         for (PortNumber number = 0; number < fabric.port_count(node); ++number) {
-            const Link link = fabric.link({node, number});
-            if (link.is_cable()) graph.join(node, link.peer.node);
-            if (link.is_switch()) graph.join(node, fabric.size() + link.switch_id);
-            has_cables = has_cables || link.is_cable();
+            if (const Link link = fabric.link({node, number}); link.is_cable()) graph.join(node, link.peer.node);
         }
     }
-    for (Vertex hub = fabric.size(); hub < graph.size(); ++hub) {
-        if (has_cables && graph.neighbours(hub).size() >= fabric.size()) graph.remove(hub);
+    std::vector<uint32_t> hops(graph.size(), unreachable);
+    const bool cables_join_all = graph.spread(0, hops).size() == fabric.size();
+    for (SwitchId id = 0; id < fabric.switch_count(); ++id) {
+        const std::vector<Port> ports = fabric.switch_ports(id);
+        for (const Port port : ports) graph.join(port.node, fabric.size() + id);
+        if (cables_join_all && ports.size() >= fabric.size()) graph.remove(fabric.size() + id);
     }
     return graph;
 }

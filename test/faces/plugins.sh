@@ -15,6 +15,7 @@ done <<'END'
 libfabric/libyuba-fi.so fi_prov_ini
 openmpi/mca_pml_yuba.so mca_pml_yuba_component
 openmpi/mca_coll_yuba.so mca_coll_yuba_component
+openmpi/mca_topo_yuba.so mca_topo_yuba_component
 END
 
 export FI_PROVIDER_PATH=$TEST_PREFIX/lib/libfabric

@@ -1,0 +1,45 @@
+#include "common/component.h"
+
+#include "topo/cartesian.h"
+
+extern "C" mca_topo_base_component_t mca_topo_yuba_component;
+
+namespace yuba::mca::topo {
+namespace {
+
+int priority = 0;
+
+int declare_parameters() noexcept {
+    mca_base_component_var_register(&mca_topo_yuba_component.topoc_version, "priority",
+                                    "100 has Yuba reorder the ranks in MPI_Cart_create; with 0 it stands aside",
+                                    MCA_BASE_VAR_TYPE_INT, nullptr, 0, mca_base_var_flag_t{}, OPAL_INFO_LVL_3,
+                                    MCA_BASE_VAR_SCOPE_READONLY, &priority);
+    return OMPI_SUCCESS;
+}
+
+int initialize(bool /*progress_threads*/, bool /*concurrent_callers*/) noexcept {
+    return priority > 0 ? OMPI_SUCCESS : OMPI_ERR_NOT_AVAILABLE;
+}
+
+// Open MPI fills the module's other slots with its own functions.
+mca_topo_base_module_t* offer(const ompi_communicator_t* /*parent*/, int* offered_priority, uint32_t type) noexcept {
+    if (type != OMPI_COMM_CART) return nullptr;
+    mca_topo_base_module_t* module = OBJ_NEW(mca_topo_base_module_t);
+    if (module == nullptr) return nullptr;
+    module->type = type;
+    module->topo.cart = {.cart_create = create_cartesian};
+    *offered_priority = priority;
+    return module;
+}
+
+}  // namespace
+}  // namespace yuba::mca::topo
+
+extern "C" {
+[[gnu::visibility("default")]] mca_topo_base_component_t mca_topo_yuba_component = {
+    .topoc_version = yuba::mca::describe_component({MCA_TOPO_BASE_VERSION_2_2_0}, yuba::mca::topo::declare_parameters),
+    .topoc_data = {},
+    .topoc_init_query = yuba::mca::topo::initialize,
+    .topoc_comm_query = yuba::mca::topo::offer,
+};
+}
