@@ -93,7 +93,7 @@ constexpr auto table = std::to_array<Setting>({
      assign<&Settings::port_range, parse_port_range>},
     {"interfaces", "all", "Interfaces or subnets to be reached at, best first, such as eth1,10.0.0.0/8",
      assign<&Settings::interfaces, parse_interfaces>},
-    {"peer_timeout", "30", "Seconds after which a host that answers no packet counts as lost",
+    {"peer_timeout", "12", "Seconds after which a host that answers no packet counts as lost",
      assign<&Settings::peer_timeout, parse_timeout>},
     {"shared_memory", "on", "With off, ranks on one host talk over TCP as if each had a host of its own",
      assign<&Settings::shared_memory, parse_switch>},

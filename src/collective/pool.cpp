@@ -54,7 +54,7 @@ std::shared_ptr<host::Segment> Pool::board_at(const link::Address& address, bool
     Contact& contact = contacts_[address.token];
     if (contact.segment) return contact.segment;
     if (!contact.failure.empty()) throw Error("{}", contact.failure);
-    if (dial && !std::exchange(contact.dialled, true)) switchboard_.dial(address);
+    if (dial && !std::exchange(contact.dialled, true)) switchboard_.dial({address});
     return nullptr;
 }
 

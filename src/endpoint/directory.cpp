@@ -1,6 +1,7 @@
 #include "endpoint/directory.h"
 
 #include "base/log.h"
+#include "link/sockets.h"
 
 namespace yuba::endpoint {
 namespace {
@@ -17,13 +18,18 @@ Directory::Directory(const Settings& settings, host::EventLoop& loop, link::Sink
       segment_(host::Segment::create("yuba-inbox", sizeof(shm::Layout))),
       inbox_(segment_->body<shm::Layout>(), sink),
       switchboard_(loop, settings, *segment_, link::Reach::any_host,
-                   [this](link::Connection connection) { post(std::move(connection)); }),
-      network_(address(), sink) {}
+                   [this](link::Connection connection) { post(std::move(connection)); }, job::current()),
+      atlas_(address(), settings, job::current()),
+      wiring_(settings, atlas_, switchboard_),
+      network_(atlas_, wiring_, link::patience(settings), sink, *this) {
+    wiring_.serve(network_.junction());
+}
 
 Peer& Directory::find_or_add(const link::Address& address) {
     const auto [place, is_new] = peers_.try_emplace(address.id());
     Peer& peer = place->second;
-    if (is_new) {
+    // One that spoke first through relays was known only by its name.
+    if (is_new || (peer.address.host == 0 && address.host != 0)) {
         peer.address = address;
         peer.name = address.describe();
         peer.local = address.host == this->address().host;
@@ -36,8 +42,8 @@ void Directory::connect(Peer& peer) {
     if (peer.state >= State::in_touch) return;
     peer.state = State::in_touch;
     if (peer.address.token == address().token) return open_writer(peer, *segment_);
-    if (!peer.local) open_stream(peer);
-    dial(peer);
+    if (!peer.local) return open_stream(peer);
+    switchboard_.dial({peer.address});
 }
 
 void Directory::await(Peer& peer) {
@@ -46,15 +52,9 @@ void Directory::await(Peer& peer) {
     awaited_.push_back(&peer);
 }
 
-void Directory::reconnect(Peer& peer, const std::string& reason) {
-    if (settings_.verbose) log("the connection to {} broke: {}", peer.name, reason);
-    peer.trouble = fmt::format("the connection broke ({}); ", reason);
-    dial(peer);
-}
-
-void Directory::dial(Peer& peer) {
-    if (std::exchange(peer.dialling, true)) return;
-    switchboard_.dial(peer.address, peer.stream ? peer.stream->next_generation() : 1);
+void Directory::on_contact(const link::Address& address) {
+    Peer& peer = find_or_add(address);
+    if (!peer.local) connect(peer);
 }
 
 void Directory::open_stream(Peer& peer) {
@@ -94,30 +94,24 @@ void Directory::tend() {
 }
 
 void Directory::take_up(link::Connection connection) {
-    Peer& peer = find_or_add(connection.peer);
-    if (connection.dialled) peer.dialling = false;
-    if (peer.is_gone()) {
-        // Otherwise it would call for ever.
-        if (connection.socket) net::Stream::turn_away(connection.socket);
-        return;
+    if (settings_.verbose && connection.trouble == link::Trouble::none) {
+        const auto known = peers_.find(connection.peer.id());
+        log("connected to {} by {}", known != peers_.end() ? known->second.name : connection.peer.describe(),
+            connection.segment ? "shared memory" : "TCP");
     }
-    if (!connection.failure.empty()) {
-        // It may have reached us meanwhile.
-        if (peer.writer || (peer.stream && peer.stream->is_connected())) return;
-        if (peer.local) inbox_.drain(peer);
-        return schedule_parting(peer, State::lost, peer.trouble + connection.failure);
+    if (connection.socket || connection.peer.host != address().host) return wiring_.take_up(std::move(connection));
+
+    Peer& peer = find_or_add(connection.peer);
+    // It may have reached us meanwhile.
+    if (peer.is_gone() || peer.writer) return;
+    if (!connection.segment) {
+        inbox_.drain(peer);
+        return schedule_parting(peer, State::lost, connection.failure);
     }
     peer.state = State::in_touch;
     peer.has_answered = true;
-    peer.trouble.clear();
-    if (settings_.verbose) log("connected to {} by {}", peer.name, connection.segment ? "shared memory" : "TCP");
-    if (connection.segment && !peer.writer) {
-        peer.segment = std::move(connection.segment);
-        open_writer(peer, *peer.segment);
-    } else if (connection.socket) {
-        if (!peer.stream) open_stream(peer);
-        peer.stream->adopt(std::move(connection));
-    }
+    peer.segment = std::move(connection.segment);
+    open_writer(peer, *peer.segment);
 }
 
 void Directory::review() {
@@ -153,6 +147,7 @@ void Directory::part(const Parting& parting) {
     Peer& peer = *parting.peer;
     if (peer.is_gone()) return;
     const bool unfinished = parting.state == State::lost && peer.stream && peer.stream->has_unacknowledged_frames();
+    peer.has_answered |= peer.stream && peer.stream->has_answered();
     peer.state = parting.state;
     peer.trouble = parting.state == State::departed ? "it has closed its endpoint" : parting.reason;
     peer.outlet = nullptr;

@@ -9,13 +9,15 @@
 #include "base/settings.h"
 #include "endpoint/peer.h"
 #include "link/switchboard.h"
+#include "net/bulletins.h"
 #include "net/network.h"
+#include "net/socket_wiring.h"
 #include "shm/inbox.h"
 
 namespace yuba::endpoint {
 
-// An endpoint's peers: connects each on first use and again after a break, and finds out when one is gone.
-class Directory {
+// An endpoint's peers: connects each on first use, and finds out when one is gone.
+class Directory final : net::Network::Owner {
 public:
     // What the directory tells its engine.
     class Observer {
@@ -36,6 +38,7 @@ public:
     [[nodiscard]] const link::Address& address() const { return switchboard_.address(); }
     shm::Inbox& inbox() { return inbox_; }
     net::Network& network() { return network_; }
+    net::SocketWiring& wiring() { return wiring_; }
 
     Peer& find_or_add(const link::Address& address);
     template <typename Visit>
@@ -46,7 +49,6 @@ public:
     void connect(Peer& peer);
     // A receive names the peer. If it stays silent it is called, since only a connection shows whether it lives.
     void await(Peer& peer);
-    void reconnect(Peer& peer, const std::string& reason);
     // Takes effect in the next `tend`, as links cannot go while they deliver.
     void schedule_parting(Peer& peer, Peer::State state, const std::string& reason);
 
@@ -68,12 +70,15 @@ private:
     };
 
     void post(link::Connection connection);
-    void dial(Peer& peer);
     void take_up(link::Connection connection);
     void open_stream(Peer& peer);
     void open_writer(Peer& peer, const host::Segment& segment);
     void review_neighbour(Peer& peer);
     void part(const Parting& parting);
+
+    void on_contact(const link::Address& address) override;
+    void on_path_failed(const net::Path& path) override { bulletins_.on_failed(path); }
+    void on_path_mended(const net::Path& path) override { bulletins_.on_mended(path); }
 
     const Settings& settings_;
     Observer& observer_;
@@ -83,7 +88,10 @@ private:
     std::mutex mailbox_mutex_;
     std::vector<link::Connection> mailbox_;
     link::Switchboard switchboard_;
+    net::Atlas atlas_;
+    net::SocketWiring wiring_;
     net::Network network_;
+    net::Bulletins bulletins_{atlas_};
     std::unordered_map<link::EndpointId, Peer> peers_;
     std::vector<Peer*> neighbours_;  // those with a writer
     std::vector<Peer*> awaited_;

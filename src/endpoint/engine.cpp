@@ -22,12 +22,13 @@ Endpoint::Engine::Engine(Settings settings, Threading threading)
 
 Endpoint::Engine::~Engine() { loop.stop(); }
 
-bool Endpoint::Engine::poll_links(bool (net::Network::*poll_network)()) {
+bool Endpoint::Engine::poll_links(bool (net::SocketWiring::*poll_network)()) {
     net::Network& network = directory.network();
     bool moved = false;
-    if (network.has_streams()) {
+    if (network.is_in_use()) {
         network.flush();
-        moved = (network.*poll_network)();
+        network.end_bursts();
+        moved = (directory.wiring().*poll_network)();
     }
     moved |= sender.pump();
     network.flush();
@@ -58,19 +59,19 @@ void Endpoint::Engine::review_if_due() {
     next_review_ = now + Directory::review_period;
     directory.review();
     // Should this undo a call for tending, the poll that we are part of tends next.
-    if (!directory.network().has_streams() && !sender.has_unattended_work()) assistant_.stand_down();
+    if (!directory.network().is_in_use() && !sender.has_unattended_work()) assistant_.stand_down();
 }
 
 Assistant::Need Endpoint::Engine::assist() {
     bool moved = !closed_;
     for (int polls = 0; moved && polls < max_assisted_polls && (polls == 0 || !ownership.is_awaited()); ++polls) {
         moved = sender.has_unattended_work() && directory.inbox().poll();
-        moved |= poll_links(&net::Network::poll_all);
+        moved |= poll_links(&net::SocketWiring::poll_all);
     }
     if (closed_) return Assistant::Need::nothing;
     if (sender.has_unattended_work()) review_if_due();
     if (moved || sender.has_unattended_work() || directory.needs_tending()) return Assistant::Need::ticks;
-    return directory.network().has_streams() ? Assistant::Need::network : Assistant::Need::nothing;
+    return directory.network().is_in_use() ? Assistant::Need::network : Assistant::Need::nothing;
 }
 
 bool Endpoint::Engine::deliver(link::Remote& from, const link::FrameHeader& header,
@@ -95,10 +96,6 @@ std::span<std::byte> Endpoint::Engine::landing(link::Remote& from) noexcept { re
 
 link::Remote& Endpoint::Engine::identify(const link::Address& address) noexcept {
     return directory.find_or_add(address);
-}
-
-void Endpoint::Engine::on_disconnected(link::Remote& remote, const std::string& reason) noexcept {
-    directory.reconnect(as_peer(remote), reason);
 }
 
 void Endpoint::Engine::on_departed(link::Remote& remote) noexcept {
@@ -151,7 +148,7 @@ bool Endpoint::Engine::continue_closing() {
     });
     if (!settled) return false;
     directory.for_each([&](Peer& peer) {
-        if (!peer.stream || !peer.stream->is_connected()) return;
+        if (!peer.stream || !peer.stream->has_answered()) return;
         peer.stream->say_goodbye();
         parted = false;
     });
@@ -167,6 +164,7 @@ void Endpoint::Engine::finish_closing() {
         }
     });
     directory.mark_closed();
+    job::submit(directory.network().junction().statistics());
     if (settings.verbose) log("{}", describe_counters());
 }
 

@@ -22,9 +22,9 @@ public:
         if (++polls_ % polls_per_clock_reading == 0) [[unlikely]]
             review_if_due();
         bool moved = directory.inbox().poll();
-        if (directory.network().has_streams() || sender.has_backlog() || directory.needs_tending()) {
-            moved |= poll_links(&net::Network::poll);
-            if (directory.network().has_streams() || sender.has_unattended_work()) assistant_.stand_by();
+        if (directory.network().is_in_use() || sender.has_backlog() || directory.needs_tending()) {
+            moved |= poll_links(&net::SocketWiring::poll);
+            if (directory.network().is_in_use() || sender.has_unattended_work()) assistant_.stand_by();
         }
         return moved;
     }
@@ -62,7 +62,7 @@ public:
 private:
     static constexpr unsigned polls_per_clock_reading = 128;
 
-    bool poll_links(bool (net::Network::*poll_network)());
+    bool poll_links(bool (net::SocketWiring::*poll_network)());
     void dispatch_slowly(Peer& peer);
     void review_if_due();
     Assistant::Need assist();
@@ -71,7 +71,6 @@ private:
                  std::span<const std::byte> payload) noexcept override;
     std::span<std::byte> landing(link::Remote& from) noexcept override;
     link::Remote& identify(const link::Address& address) noexcept override;
-    void on_disconnected(link::Remote& remote, const std::string& reason) noexcept override;
     void on_departed(link::Remote& remote) noexcept override;
     void on_failed(link::Remote& remote, const std::string& reason) noexcept override;
 

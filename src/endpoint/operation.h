@@ -84,7 +84,7 @@ public:
     enum class Stage : uint8_t { queued, sending_eagerly, awaiting_grant, sending_granted, awaiting_acknowledgement };
     Stage stage = Stage::queued;
     uint32_t receive_handle = 0;
-    uint32_t last_sequence = 0;
+    uint64_t acknowledgement_mark = 0;
 
 protected:
     ~Send() = default;

@@ -56,7 +56,6 @@ struct Peer : link::Remote {
     std::unique_ptr<host::Segment> segment;
     std::unique_ptr<shm::Writer> writer;
     std::unique_ptr<net::Stream> stream;
-    bool dialling = false;
     bool has_answered = false;
     unsigned reviews_waited = 0;
     std::string name;

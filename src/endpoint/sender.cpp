@@ -55,7 +55,7 @@ bool Sender::pump() {
 bool Sender::advance(Peer& peer) {
     Peer::Outbound& out = peer.out;
     if (peer.outlet == nullptr || (!out.control.empty() && !write_control(peer))) return false;
-    while (!out.unacknowledged.empty() && peer.outlet->is_acknowledged(out.unacknowledged.front().last_sequence)) {
+    while (!out.unacknowledged.empty() && peer.outlet->is_acknowledged(out.unacknowledged.front().acknowledgement_mark)) {
         Send& send = out.unacknowledged.front();
         out.unacknowledged.pop_front();
         finish(send);
@@ -143,8 +143,8 @@ bool Sender::write_bytes(Send& send, const FrameHeader& header, Hold hold) {
 }
 
 void Sender::await_acknowledgement(Send& send) {
-    send.last_sequence = send.peer->outlet->request_acknowledgement();
-    if (send.peer->outlet->is_acknowledged(send.last_sequence)) return finish(send);
+    send.acknowledgement_mark = send.peer->outlet->request_acknowledgement();
+    if (send.peer->outlet->is_acknowledged(send.acknowledgement_mark)) return finish(send);
     send.stage = Stage::awaiting_acknowledgement;
     send.peer->out.unacknowledged.push_back(send);
 }

@@ -2,13 +2,17 @@
 
 #include <fmt/format.h>
 #include <ifaddrs.h>
+#include <linux/ethtool.h>
+#include <linux/sockios.h>
 #include <net/if.h>
+#include <sys/ioctl.h>
 
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <charconv>
 #include <memory>
+#include <set>
 #include <string_view>
 
 #include "base/error.h"
@@ -64,6 +68,20 @@ std::vector<Interface> list_interfaces() {
     return interfaces;
 }
 
+std::string interface_with(const IpAddress& address) {
+    const std::vector<Interface> interfaces = list_interfaces();
+    const auto found = std::ranges::find(interfaces, address, &Interface::address);
+    return found == interfaces.end() ? "" : found->name;
+}
+
+bool has_carrier(const std::string& interface, const Descriptor& socket) {
+    ethtool_value link{.cmd = ETHTOOL_GLINK, .data = 1};
+    ifreq request{};
+    interface.copy(request.ifr_name, IFNAMSIZ - 1);
+    request.ifr_data = reinterpret_cast<char*>(&link);
+    return ioctl(socket.get(), SIOCETHTOOL, &request) == 0 ? link.data != 0 : errno != ENODEV;
+}
+
 std::vector<IpAddress> offered_addresses(std::vector<Interface> interfaces, const std::vector<std::string>& wanted) {
     std::ranges::stable_sort(interfaces, {}, [](const Interface& interface) {
         return std::pair(is_for_guests(interface), interface.address.is_v6());
@@ -98,6 +116,24 @@ void sort_by_promise(std::vector<IpAddress>& candidates, const std::vector<Inter
         }
         return promise;
     });
+}
+
+std::vector<SharedNetwork> shared_networks(const std::vector<IpAddress>& ours, const std::vector<IpAddress>& theirs,
+                                           const std::vector<Interface>& interfaces) {
+    std::vector<SharedNetwork> shared;
+    std::set<std::string> used;
+    for (const IpAddress& address : theirs) {
+        if (std::ranges::count(interfaces, address, &Interface::address) != 0) continue;
+        const auto found = std::ranges::find_if(interfaces, [&](const Interface& interface) {
+            return !is_for_guests(interface) && !used.contains(interface.name) &&
+                   std::ranges::count(ours, interface.address) != 0 &&
+                   address.shares_prefix(interface.address, interface.prefix_bits);
+        });
+        if (found == interfaces.end()) continue;
+        used.insert(found->name);
+        shared.push_back({found->address, address});
+    }
+    return shared;
 }
 
 }  // namespace yuba::host

@@ -62,6 +62,7 @@ std::vector<IpAddress> Address::ip_addresses() const {
 }
 
 std::string Address::describe() const {
+    if (host == 0) return fmt::format("the process at port {} of another host", port);
     const std::vector<IpAddress> known = ip_addresses();
     return fmt::format("process {} at {}", process, known.empty() ? "localhost" : known.front().text());
 }

@@ -24,7 +24,7 @@ struct Address {
     uint8_t ip_kinds = 0;  // from the lowest bit, 1 for each IPv6 address in `ips` and 0 for each IPv4 one
     uint16_t port = 0;
     uint32_t process = 0;
-    uint64_t host = 0;  // equal where two endpoints can share memory
+    uint64_t host = 0;  // equal where two endpoints can share memory; 0 if only the port and token are known
     Token token{};
     std::array<unsigned char, 32> ips{};  // packed, best first; zeros fill the rest
 

@@ -51,12 +51,15 @@ bool carries_segment(const Greeting& greeting) {
 
 }  // namespace
 
-Conversation::Conversation(Station& station, Descriptor socket, bool local, const Address* called, uint64_t generation)
+Conversation::Conversation(Station& station, Descriptor socket, bool local, const Call* call)
     : station_(station),
       socket_(std::move(socket)),
-      handshake_(called != nullptr ? Handshake(station.address, *called, generation) : Handshake(station.address)),
+      handshake_(call == nullptr ? Handshake(station.address)
+                                 : Handshake(station.address, call->peer, call->generation,
+                                             call->wire ? call->wire->far_port : any_port)),
       local_(local),
-      dialled_(called != nullptr),
+      dialled_port_(call != nullptr ? call->port : any_port),
+      dialled_(call != nullptr),
       hello_due_(dialled_) {}
 
 void Conversation::watch(host::EventLoop::Task on_ready) {
@@ -70,7 +73,7 @@ void Conversation::advance() {
         if (local_ && carries_segment(incoming_)) {
             // The kernel drops a descriptor that we have no room for.
             if (!incoming_file_) throw SocketError(EMFILE);
-            segment_ = host::Segment::attach(std::exchange(incoming_file_, {}), station_.segment.body_size());
+            segment_ = host::Segment::attach(std::exchange(incoming_file_, {}), station_.segment->body_size());
         }
         if (reply) send(*reply);
     }
@@ -86,14 +89,14 @@ Connection Conversation::take_connection() {
     return {.peer = handshake_.peer(),
             .socket = local_ ? Descriptor() : std::move(socket_),
             .segment = std::move(segment_),
-            .failure = {},
             .generation = handshake_.hello().generation,
+            .port = dialled_ ? dialled_port_ : handshake_.hello().port,
             .dialled = dialled_};
 }
 
 void Conversation::send(const Greeting& greeting) {
     Parcel parcel(const_cast<Greeting*>(&greeting), sizeof greeting);
-    if (local_ && carries_segment(greeting)) parcel.enclose(station_.segment.file().get());
+    if (local_ && carries_segment(greeting)) parcel.enclose(station_.segment->file().get());
     const ssize_t sent = sendmsg(socket_.get(), parcel.message(), MSG_NOSIGNAL);
     if (sent != sizeof greeting) throw SocketError(sent < 0 ? errno : ENOBUFS);
 }

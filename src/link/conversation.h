@@ -8,35 +8,25 @@
 #include "base/settings.h"
 #include "host/event_loop.h"
 #include "host/segment.h"
+#include "link/call.h"
 #include "link/handshake.h"
 
 namespace yuba::link {
-
-// What came of a call, made or taken. It has a socket, a segment or a failure.
-struct Connection {
-    Address peer;
-    Descriptor socket;                       // to another host
-    std::unique_ptr<host::Segment> segment;  // of a peer on this host
-    std::string failure;
-    uint64_t generation = 0;
-    bool dialled = false;  // by this end
-};
 
 // This end of every call.
 struct Station {
     host::EventLoop& loop;
     Settings settings;
     Address address;
-    const host::Segment& segment;
+    const host::Segment* segment;                   // a relay has none
     std::function<void(Connection)> on_connection;  // runs on the loop
 };
 
 // A handshake on a socket. Inside a host the ends also trade their segments, each only after the other's proof.
 class Conversation {
 public:
-    // With `called`, this end makes the call, on a socket that may still be connecting.
-    Conversation(Station& station, Descriptor socket, bool local, const Address* called = nullptr,
-                 uint64_t generation = 0);
+    // With a `call`, this end makes it, on a socket that may still be connecting.
+    Conversation(Station& station, Descriptor socket, bool local, const Call* call = nullptr);
 
     // Has the loop run `on_ready` whenever there is cause to call `advance`.
     void watch(host::EventLoop::Task on_ready);
@@ -58,6 +48,7 @@ private:
     host::EventLoop::Watch watch_;
     Handshake handshake_;
     bool local_;
+    PortId dialled_port_;
     bool dialled_;
     bool hello_due_;
     Greeting incoming_;

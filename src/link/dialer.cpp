@@ -24,16 +24,21 @@ struct Candidate {
     std::string name;
 };
 
-std::vector<Candidate> candidates_for(const Address& peer, const Address& own) {
-    if (peer.host == own.host) return {{local_socket_address(peer.id()), "its socket on this host"}};
-    std::vector<host::IpAddress> ips = peer.ip_addresses();
+Candidate candidate_at(const host::IpAddress& ip, uint16_t port) {
+    return {ip.with_port(port), fmt::format("{} port {}", ip.text(), port)};
+}
+
+std::deque<Candidate> candidates_for(const Call& call, const Address& own) {
+    std::deque<Candidate> candidates;
+    if (call.wire) {
+        for (const uint16_t port : call.wire->tcp_ports) candidates.push_back(candidate_at(call.wire->far_ip, port));
+        return candidates;
+    }
+    if (call.peer.host == own.host) return {{local_socket_address(call.peer.id()), "its socket on this host"}};
+    std::vector<host::IpAddress> ips = call.peer.ip_addresses();
     host::sort_by_promise(ips, host::list_interfaces());
     if (ips.empty()) ips.emplace_back(std::to_array<unsigned char>({127, 0, 0, 1}));
-    std::vector<Candidate> candidates;
-    candidates.reserve(ips.size());
-    for (const host::IpAddress& ip : ips) {
-        candidates.push_back({ip.with_port(peer.port), fmt::format("{} port {}", ip.text(), peer.port)});
-    }
+    for (const host::IpAddress& ip : ips) candidates.push_back(candidate_at(ip, call.peer.port));
     return candidates;
 }
 
@@ -44,10 +49,8 @@ struct Dialer::Attempt {
     Conversation conversation;
 };
 
-struct Dialer::Call : std::enable_shared_from_this<Call> {
-    Address peer;
-    uint64_t generation = 0;
-    Clock::time_point began = Clock::now();
+struct Dialer::Errand : std::enable_shared_from_this<Errand> {
+    Call call;
     Clock::duration paused{};  // unlike the clock, this stands still while the job is stopped
     bool fresh = true;
 
@@ -56,7 +59,7 @@ struct Dialer::Call : std::enable_shared_from_this<Call> {
     std::list<Attempt> attempts;
     std::vector<std::string> failures;
     bool met_passing_trouble = false;
-    bool met_silence = false;
+    Trouble worst = Trouble::refusal;
 
     void note_failure(const std::string& name, const Error& error) {
         failures.push_back(fmt::format("{}: {}", name, error.what()));
@@ -65,30 +68,31 @@ struct Dialer::Call : std::enable_shared_from_this<Call> {
         const int code = socket_error->code();
         // A busy listener hangs up on the callers that it has no room for.
         if (socket_error->is_shortage() || code == ECONNRESET || code == EPIPE) met_passing_trouble = true;
-        if (code == EHOSTUNREACH || code == ENETUNREACH) met_silence = true;
+        if (code == EHOSTUNREACH || code == ENETUNREACH || code == ETIMEDOUT) worst = Trouble::silence;
+        if (code == ENETDOWN) worst = Trouble::no_carrier;
+        // The other candidates on a wire differ only in their TCP port.
+        if (call.wire && worst != Trouble::refusal) untried.clear();
     }
 };
 
 template <typename Step>
-void Dialer::after(Clock::duration delay, Call& call, Step step) {
-    station_.loop.run_after(delay, [weak = call.weak_from_this(), step] {
+void Dialer::after(Clock::duration delay, Errand& errand, Step step) {
+    station_.loop.run_after(delay, [weak = errand.weak_from_this(), step] {
         if (const auto living = weak.lock()) step(*living);
     });
 }
 
-void Dialer::dial(const Address& peer, uint64_t generation) {
-    const auto& call = waiting_.emplace_back(std::make_shared<Call>());
-    call->peer = peer;
-    call->generation = generation;
+void Dialer::dial(Call call) {
+    waiting_.emplace_back(std::make_shared<Errand>())->call = std::move(call);
     start_waiting_calls();
 }
 
 void Dialer::start_waiting_calls() {
     for (; !waiting_.empty() && fresh_calls_ < max_fresh_calls; waiting_.pop_front()) {
-        Call& call = **active_.insert(waiting_.front()).first;
+        Errand& errand = **active_.insert(waiting_.front()).first;
         ++fresh_calls_;
-        after({}, call, [this](Call& starting) { start_round(starting); });
-        after(head_start, call, [this](Call& slow) {
+        after({}, errand, [this](Errand& starting) { start_round(starting); });
+        after(head_start, errand, [this](Errand& slow) {
             slow.fresh = false;
             --fresh_calls_;
             start_waiting_calls();
@@ -96,80 +100,78 @@ void Dialer::start_waiting_calls() {
     }
 }
 
-void Dialer::start_round(Call& call) {
-    call.failures.clear();
-    call.met_passing_trouble = call.met_silence = false;
+void Dialer::start_round(Errand& errand) {
+    errand.failures.clear();
+    errand.met_passing_trouble = false;
+    errand.worst = Trouble::refusal;
     try {
-        const std::vector<Candidate> candidates = candidates_for(call.peer, station_.address);
-        call.untried.assign(candidates.begin(), candidates.end());
+        errand.untried = candidates_for(errand.call, station_.address);
     } catch (const Error&) {
-        call.note_failure("listing this host's interfaces", SocketError(errno));
+        errand.note_failure("listing this host's interfaces", SocketError(errno));
     }
-    try_next_address(call);
+    try_next_address(errand);
 }
 
-void Dialer::try_next_address(Call& call) {
-    while (!call.untried.empty()) {
-        const Candidate candidate = std::move(call.untried.front());
-        call.untried.pop_front();
+void Dialer::try_next_address(Errand& errand) {
+    while (!errand.untried.empty()) {
+        const Candidate candidate = std::move(errand.untried.front());
+        errand.untried.pop_front();
         try {
-            Conversation conversation(station_, start_connecting(candidate.address, station_.settings),
-                                      candidate.address.family() == AF_UNIX, &call.peer, call.generation);
+            Descriptor socket = start_connecting(candidate.address, station_.settings, errand.call.wire);
+            Conversation conversation(station_, std::move(socket), candidate.address.family() == AF_UNIX, &errand.call);
             std::list<Attempt> started;
             Attempt& attempt = started.emplace_back(Attempt{candidate.name, std::move(conversation)});
-            attempt.conversation.watch([this, &call, &attempt] { advance(call, attempt); });
-            call.attempts.splice(call.attempts.end(), started);
+            attempt.conversation.watch([this, &errand, &attempt] { advance(errand, attempt); });
+            errand.attempts.splice(errand.attempts.end(), started);
         } catch (const Error& error) {
-            call.note_failure(candidate.name, error);
+            errand.note_failure(candidate.name, error);
             continue;
         }
-        after(head_start, call, [this](Call& slow) {
+        after(head_start, errand, [this](Errand& slow) {
             if (!slow.untried.empty()) try_next_address(slow);
         });
         return;
     }
-    if (call.attempts.empty()) end_round(call);
+    if (errand.attempts.empty()) end_round(errand);
 }
 
-void Dialer::advance(Call& call, Attempt& attempt) {
+void Dialer::advance(Errand& errand, Attempt& attempt) {
     const auto is_this_one = [&](const Attempt& other) { return &other == &attempt; };
     try {
         attempt.conversation.advance();
     } catch (const Error& error) {
-        call.note_failure(attempt.name, error);
-        call.attempts.remove_if(is_this_one);
-        try_next_address(call);
+        errand.note_failure(attempt.name, error);
+        errand.attempts.remove_if(is_this_one);
+        if (errand.call.wire && errand.worst != Trouble::refusal) errand.attempts.clear();
+        try_next_address(errand);
         return;
     }
     if (attempt.conversation.handshake().is_done()) {
-        finish(call, attempt.conversation.take_connection());
+        finish(errand, attempt.conversation.take_connection());
     } else if (attempt.conversation.handshake().is_proven()) {
         // Only one attempt may send its proof, or the peer would have two connections to choose from.
-        call.untried.clear();
-        call.attempts.remove_if(std::not_fn(is_this_one));
+        errand.untried.clear();
+        errand.attempts.remove_if(std::not_fn(is_this_one));
     }
 }
 
-void Dialer::end_round(Call& call) {
-    const Clock::duration limit = patience(station_.settings);
-    // A path that has worked may come back; one that never has is reported at once.
-    const bool awaits_mending = call.met_silence && call.generation > 1 && Clock::now() - call.began < limit;
-    if (awaits_mending || (call.met_passing_trouble && call.paused < limit)) {
-        const Clock::duration pause = std::clamp(call.paused, shortest_pause, longest_pause);
-        call.paused += pause;
-        after(pause, call, [this](Call& rested) { start_round(rested); });
+void Dialer::end_round(Errand& errand) {
+    if (errand.met_passing_trouble && errand.paused < patience(station_.settings)) {
+        const Clock::duration pause = std::clamp(errand.paused, shortest_pause, longest_pause);
+        errand.paused += pause;
+        after(pause, errand, [this](Errand& rested) { start_round(rested); });
         return;
     }
-    Connection failed;
-    failed.peer = call.peer;
-    failed.failure = fmt::format("tried {}", fmt::join(call.failures, "; "));
-    failed.dialled = true;
-    finish(call, std::move(failed));
+    finish(errand, {.peer = errand.call.peer,
+                    .trouble = errand.met_passing_trouble ? Trouble::shortage : errand.worst,
+                    .failure = fmt::format("tried {}", fmt::join(errand.failures, "; ")),
+                    .port = errand.call.port,
+                    .dialled = true});
 }
 
-void Dialer::finish(Call& call, Connection connection) {
-    if (call.fresh) --fresh_calls_;
-    active_.erase(call.shared_from_this());
+void Dialer::finish(Errand& errand, Connection connection) {
+    if (errand.fresh) --fresh_calls_;
+    active_.erase(errand.shared_from_this());
     start_waiting_calls();
     station_.on_connection(std::move(connection));
 }

@@ -15,24 +15,24 @@ public:
     explicit Dialer(Station& station) : station_(station) {}
 
     // The station hears of the outcome exactly once.
-    void dial(const Address& peer, uint64_t generation);
+    void dial(Call call);
 
 private:
-    struct Call;
+    struct Errand;
     struct Attempt;
 
     void start_waiting_calls();
-    void start_round(Call& call);
-    void try_next_address(Call& call);
-    void advance(Call& call, Attempt& attempt);
-    void end_round(Call& call);
-    void finish(Call& call, Connection connection);
+    void start_round(Errand& errand);
+    void try_next_address(Errand& errand);
+    void advance(Errand& errand, Attempt& attempt);
+    void end_round(Errand& errand);
+    void finish(Errand& errand, Connection connection);
     template <typename Step>
-    void after(host::EventLoop::Clock::duration delay, Call& call, Step step);
+    void after(host::EventLoop::Clock::duration delay, Errand& errand, Step step);
 
     Station& station_;
-    std::deque<std::shared_ptr<Call>> waiting_;
-    std::unordered_set<std::shared_ptr<Call>> active_;
+    std::deque<std::shared_ptr<Errand>> waiting_;
+    std::unordered_set<std::shared_ptr<Errand>> active_;
     size_t fresh_calls_ = 0;
 };
 

@@ -21,10 +21,10 @@ std::array<unsigned char, crypto_secretbox_NONCEBYTES> seal_nonce(Step step) { r
 
 }  // namespace
 
-Handshake::Handshake(const Address& own, const Address& called, uint64_t generation)
+Handshake::Handshake(const Address& own, const Address& called, uint64_t generation, PortId called_port)
     : own_(own),
       peer_(called),
-      hello_(with_fresh_nonce({.generation = generation, .called = called.id()})),
+      hello_(with_fresh_nonce({.port = called_port, .generation = generation, .called = called.id()})),
       expected_(Step::challenge) {}
 
 Handshake::Handshake(const Address& own) : own_(own), expected_(Step::hello) {}

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "link/address.h"
+#include "link/call.h"
 
 namespace yuba::link {
 
@@ -15,7 +15,7 @@ struct Greeting {
     std::array<char, 4> magic{'Y', 'U', 'B', 'A'};
     uint8_t version = wire_version;
     Step step = Step::hello;
-    uint16_t unused = 0;
+    PortId port = any_port;  // the called end's
     uint64_t generation = 0;
     EndpointId called = 0;
     std::array<unsigned char, 24> nonce{};
@@ -29,8 +29,8 @@ static_assert(sizeof(Greeting) == 128 && std::has_unique_object_representations_
 // sender's address sealed under that key, so the called end also learns how to call back.
 class Handshake {
 public:
-    // The calling end. `generation` tells this connection from earlier ones between the two.
-    Handshake(const Address& own, const Address& called, uint64_t generation);
+    // The calling end.
+    Handshake(const Address& own, const Address& called, uint64_t generation, PortId called_port = any_port);
     // The called end.
     explicit Handshake(const Address& own);
 

@@ -38,8 +38,8 @@ public:
     [[nodiscard]] size_t whole_limit() const { return whole_limit_; }
 
     // Asks the peer to confirm all frames so far without delay. Returns the mark to give to `is_acknowledged`.
-    virtual uint32_t request_acknowledgement() = 0;
-    [[nodiscard]] virtual bool is_acknowledged(uint32_t mark) const = 0;
+    virtual uint64_t request_acknowledgement() = 0;
+    [[nodiscard]] virtual bool is_acknowledged(uint64_t mark) const = 0;
 
 private:
     size_t whole_limit_;
@@ -56,8 +56,6 @@ public:
     virtual std::span<std::byte> landing(Remote& from) noexcept = 0;
 
     virtual Remote& identify(const Address& address) noexcept = 0;
-    // The connection broke, and another may take its place.
-    virtual void on_disconnected(Remote& remote, const std::string& reason) noexcept = 0;
     // The peer closed its endpoint, and all it sent has been delivered.
     virtual void on_departed(Remote& remote) noexcept = 0;
     virtual void on_failed(Remote& remote, const std::string& reason) noexcept = 0;

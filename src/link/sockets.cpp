@@ -1,5 +1,6 @@
 #include "link/sockets.h"
 
+#include <fmt/format.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/un.h>
@@ -7,6 +8,8 @@
 #include <algorithm>
 #include <array>
 #include <string_view>
+
+#include "host/interfaces.h"
 
 namespace yuba::link {
 namespace {
@@ -68,6 +71,14 @@ uint16_t port_of(const Descriptor& socket) {
     return ntohs(address.sin6_port);
 }
 
+// Otherwise, once its cable is down, the call could follow a default route and pass for that cable.
+void confine_to_interface(const Descriptor& socket, const host::IpAddress& own_ip) {
+    const std::string name = host::interface_with(own_ip);
+    if (name.empty() || !host::has_carrier(name, socket)) throw SocketError(ENETDOWN);
+    // Before Linux 5.7 this takes root; then the routing table has the last word.
+    setsockopt(socket.get(), SOL_SOCKET, SO_BINDTODEVICE, name.data(), name.size());
+}
+
 }  // namespace
 
 SocketError::SocketError(int code)
@@ -94,6 +105,26 @@ TcpListener listen_on_tcp(const Settings& settings) {
         first, last);
 }
 
+std::vector<uint16_t> relay_ports(const Token& token, const Settings& settings) {
+    constexpr unsigned most = 8;
+    // Linux takes ports for outgoing connections from 32768 up.
+    constexpr PortRange unused_range{20000, 32767};
+    const auto [first, last] = settings.port_range.first != 0 ? settings.port_range : unused_range;
+    const unsigned count = last - first + 1;
+    std::vector<uint16_t> ports(std::min(most, count));
+    unsigned offset = token[0] << 8U | token[1];
+    for (uint16_t& port : ports) port = first + offset++ % count;
+    return ports;
+}
+
+TcpListener listen_as_relay(const Token& token, const Settings& settings) {
+    const std::vector<uint16_t> ports = relay_ports(token, settings);
+    for (const uint16_t port : ports) {
+        if (Descriptor socket = try_listening(port, settings)) return {std::move(socket), port};
+    }
+    throw Error("the TCP ports {} are all taken; see the setting port_range", fmt::join(ports, ", "));
+}
+
 host::SocketAddress local_socket_address(EndpointId id) {
     host::SocketAddress address;
     auto& local = reinterpret_cast<sockaddr_un&>(address.storage);
@@ -112,12 +143,19 @@ Descriptor listen_locally(EndpointId id) {
     return socket;
 }
 
-Descriptor start_connecting(const host::SocketAddress& address, const Settings& settings) {
+Descriptor start_connecting(const host::SocketAddress& address, const Settings& settings,
+                            const std::optional<Wire>& wire) {
     Descriptor socket = open_socket(address.family());
     if (!socket) throw SocketError(errno);
     if (address.family() != AF_UNIX) tune_tcp(socket, settings);
+    if (wire) set_option(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, patience_with_wire.count());
+    if (wire && wire->own_ip) confine_to_interface(socket, *wire->own_ip);
     if (connect(socket.get(), address.get(), address.length) != 0 && errno != EINPROGRESS) throw SocketError(errno);
     return socket;
+}
+
+void settle_in(const Descriptor& socket, const Settings& settings) {
+    set_option(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, static_cast<int>(patience(settings).count()));
 }
 
 }  // namespace yuba::link

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "job/job.h"
 #include "link/dialer.h"
 #include "link/listener.h"
 
@@ -9,16 +10,20 @@ namespace yuba::link {
 
 enum class Reach { this_host, any_host };
 
-// Gives a segment's creator an address, and makes and takes its calls on a background loop, whatever the application
+// Gives an endpoint or a relay its address, and makes and takes its calls on a background loop, whatever the application
 // is doing. The loop must not run while a switchboard is built or destroyed.
 class Switchboard {
 public:
+    // For a segment's creator. If `job` runs on a fabric, the token holds a Name.
     Switchboard(host::EventLoop& loop, const Settings& settings, host::Segment& segment, Reach reach,
+                std::function<void(Connection)> on_connection, const job::Job* job = nullptr);
+    // For a relay.
+    Switchboard(host::EventLoop& loop, const Settings& settings, const Token& token,
                 std::function<void(Connection)> on_connection);
 
     [[nodiscard]] const Address& address() const { return station_.address; }
     // From any thread.
-    void dial(const Address& peer, uint64_t generation = 1);
+    void dial(Call call);
 
 private:
     Station station_;

@@ -1,7 +1,5 @@
 #include "net/network.h"
 
-#include <sys/epoll.h>
-
 #include "base/error.h"
 
 namespace yuba::net {
@@ -9,63 +7,23 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr unsigned streak_to_be_asked_first = 2;
-constexpr uint64_t polls_per_survey = 4;
-// A system call takes as long as several messages through shared memory, so a quiet network is asked less often.
-constexpr uint64_t polls_until_quiet = 4096;
-constexpr uint64_t quiet_polls_per_survey = 32;
-
 // A halo exchange sends two messages to a neighbour, and gathering just the second would gain nothing.
 constexpr unsigned lone_messages = 2;
 constexpr auto max_gap_in_burst = 5us;
 constexpr size_t max_gathered = 64 * 1024;
 
-void control(const Descriptor& epoll, int operation, const Descriptor& socket, uint32_t events, Stream& stream) {
-    epoll_event event{.events = events, .data = {.ptr = &stream}};
-    checked(epoll_ctl(epoll.get(), operation, socket.get(), &event), "watch a connection");
-}
-
 }  // namespace
 
-Network::Network(const link::Address& own_address, link::Sink& sink)
-    : own_address_(own_address),
-      sink_(sink),
-      epoll_(Descriptor::checked("create an epoll set", [] { return epoll_create1(EPOLL_CLOEXEC); })),
-      scratch_(std::make_unique_for_overwrite<std::byte[]>(scratch_size)) {}
-
-bool Network::poll() {
-    ++polls_;
-    if (polls_ - last_busy_poll_ > polls_until_quiet) return polls_ % quiet_polls_per_survey == 0 && poll_all();
-    if (latest_streak_ < streak_to_be_asked_first || polls_ % polls_per_survey == 0) return poll_all();
-    if (!latest_->read()) return false;
-    last_busy_poll_ = polls_;
-    return true;
-}
-
-bool Network::poll_all() {
-    std::array<epoll_event, 64> events;  // NOLINT(*-member-init): the kernel fills them
-    const int count = epoll_wait(epoll_.get(), events.data(), events.size(), 0);
-    if (count <= 0) return false;
-    for (const epoll_event& event : std::span(events).first(count)) {
-        auto& stream = *static_cast<Stream*>(event.data.ptr);
-        if ((event.events & EPOLLOUT) != 0) stream.flush();
-        if ((event.events & ~EPOLLOUT) == 0) continue;
-        stream.read();
-        latest_streak_ = &stream == latest_ ? streak_to_be_asked_first : 1;
-        latest_ = &stream;
-    }
-    last_busy_poll_ = polls_;
-    return true;
-}
+Network::Network(const Atlas& atlas, Wiring& wiring, Duration patience, link::Sink& sink, Owner& owner)
+    : atlas_(atlas), patience_(patience), sink_(sink), owner_(owner), junction_(atlas, wiring, *this) {}
 
 bool Network::flush_or_gather(Stream& stream) {
     if (!stream.listed_for_flush_) return false;
-    last_busy_poll_ = polls_;
     // Time in the kernel is no gap in the burst.
-    const bool has_written = stream.log_.unwritten() == 0;
-    const auto now = Clock::now();
+    const bool has_written = stream.unsent() == 0;
+    const auto now = junction_.now();
     const bool in_burst = stream.burst_poll_ == polls_ && (has_written || now - last_send_ <= max_gap_in_burst);
-    const bool gathers = in_burst && would_gather(stream) && stream.log_.unwritten() < max_gathered;
+    const bool gathers = in_burst && would_gather(stream) && stream.unsent() < max_gathered;
     stream.burst_poll_ = polls_;
     stream.burst_length_ = in_burst ? stream.burst_length_ + 1 : 1;
     if (gathers) {
@@ -73,7 +31,7 @@ bool Network::flush_or_gather(Stream& stream) {
         return true;
     }
     flush_listed();
-    last_send_ = Clock::now();
+    last_send_ = junction_.now();
     return false;
 }
 
@@ -86,32 +44,96 @@ void Network::flush_listed() {
         Stream& stream = *to_flush_.back();
         to_flush_.pop_back();
         stream.listed_for_flush_ = false;
-        if (!stream.blocked_) stream.flush();
+        stream.flush();
     }
 }
 
 void Network::settle() {
-    for (Stream* stream : streams_) stream->settle();
+    for (const auto& entry : streams_) entry.second->settle();
+}
+
+void Network::add(Stream& stream) {
+    streams_[stream.callsign_] = &stream;
+    list_for_ticks(stream);
 }
 
 void Network::remove(Stream& stream) {
-    streams_.erase(&stream);
+    streams_.erase(stream.callsign_);
     std::erase(to_flush_, &stream);
-    if (latest_ == &stream) {
-        latest_ = nullptr;
-        latest_streak_ = 0;
+    std::erase(to_tick_, &stream);
+    for (const Trunk* trunk : stream.trunks_) {
+        if (std::erase(users_[trunk], &stream); users_[trunk].empty()) users_.erase(trunk);
+    }
+    junction_.remove_all_to(stream.callsign_);
+}
+
+Stream* Network::find_stream(const Trunk& trunk, const Packet& packet) {
+    const auto found = streams_.find(packet.header.steps == 0 ? trunk.key.far_end : packet.route.source.bits());
+    return found == streams_.end() ? nullptr : found->second;
+}
+
+void Network::on_piece(Trunk& trunk, const Piece& piece) {
+    const auto& [header, route] = piece.packet;
+    const bool is_relayed = header.steps != 0;
+    if (is_relayed != trunk.leads_to_relay || header.kind > PacketKind::bounce ||
+        (is_relayed && (route.destination != atlas_.own_name() || route.source.is_relay() ||
+                        route.source.node >= atlas_.fabric().size()))) {
+        throw ProtocolError("it sent a packet that does not belong here");
+    }
+    Stream* stream = find_stream(trunk, piece.packet);
+    if (stream == nullptr && header.takes_credit()) {
+        if (is_relayed) owner_.on_contact(atlas_.address_of(route.source));
+        stream = find_stream(trunk, piece.packet);
+        // Otherwise it would go on for ever.
+        if (stream == nullptr) trunk.try_send({.kind = PacketKind::refusal}, is_relayed ? route.back_from(header.step) : Route());
+    }
+    try {
+        if (stream != nullptr) stream->on_piece(trunk, piece);
+    } catch (const ProtocolError& error) {
+        sink_.on_failed(stream->remote_, error.what());
     }
 }
 
-void Network::watch(Stream& stream) {
-    control(epoll_, EPOLL_CTL_ADD, stream.socket_, EPOLLIN, stream);
-    last_busy_poll_ = polls_;
+std::span<std::byte> Network::landing(Trunk& trunk, const Packet& packet, size_t position) {
+    const Stream* stream = find_stream(trunk, packet);
+    return stream == nullptr ? std::span<std::byte>() : stream->landing(packet, position);
 }
 
-void Network::watch_for_room(Stream& stream, bool wanted) {
-    control(epoll_, EPOLL_CTL_MOD, stream.socket_, wanted ? EPOLLIN | EPOLLOUT : EPOLLIN, stream);
+void Network::on_opened(Trunk& trunk) {
+    if (!trunk.leads_to_relay && !streams_.contains(trunk.key.far_end)) {
+        owner_.on_contact(trunk.far_address());
+        if (!streams_.contains(trunk.key.far_end)) trunk.try_send({.kind = PacketKind::refusal}, {});
+    }
+    for (Stream* stream : users_of(trunk)) stream->on_opened(trunk);
 }
 
-void Network::unwatch(Stream& stream) { epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, stream.socket_.get(), nullptr); }
+void Network::on_room(Trunk& trunk) {
+    const auto found = users_.find(&trunk);
+    if (found == users_.end()) return;
+    std::vector<Stream*>& users = found->second;
+    // The stream that has had its turn goes to the back.
+    const auto waiting = std::ranges::find_if(users, &Stream::has_work);
+    if (waiting == users.end()) return;
+    std::rotate(users.begin(), waiting, users.end());
+    for (Stream* stream : users) stream->flush();
+    std::rotate(users.begin(), users.begin() + 1, users.end());
+}
+
+void Network::on_closed(Trunk& trunk) {
+    for (Stream* stream : users_of(trunk)) stream->on_closed(trunk);
+}
+
+std::vector<Stream*> Network::users_of(const Trunk& trunk) const {
+    const auto found = users_.find(&trunk);
+    return found == users_.end() ? std::vector<Stream*>() : found->second;
+}
+
+bool Network::on_tick(Duration elapsed) {
+    for (Stream* stream : std::exchange(to_tick_, {})) {
+        stream->listed_for_ticks_ = false;
+        if (stream->tick(elapsed)) list_for_ticks(*stream);
+    }
+    return !to_tick_.empty();
+}
 
 }  // namespace yuba::net

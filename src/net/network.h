@@ -1,28 +1,32 @@
 #pragma once
 
-#include <chrono>
-#include <memory>
-#include <unordered_set>
+#include <unordered_map>
 #include <vector>
 
-#include "base/descriptor.h"
+#include "net/junction.h"
 #include "net/stream.h"
 
 namespace yuba::net {
 
-// An endpoint's streams: which to read, and when to write.
-class Network {
+// An endpoint's streams: hands each its packets and the news of its trunks, and decides when it writes.
+class Network final : Junction::Owner {
 public:
-    Network(const link::Address& own_address, link::Sink& sink);
+    class Owner {
+    public:
+        // A peer without a stream has made contact. Gives it one, unless it has been given up.
+        virtual void on_contact(const link::Address& address) = 0;
+        virtual void on_path_failed(const Path& path) = 0;
+        virtual void on_path_mended(const Path& path) = 0;
 
-    [[nodiscard]] bool has_streams() const { return !streams_.empty(); }
-    // Readable whenever `poll_all` has something to do.
-    [[nodiscard]] int descriptor() const { return epoll_.get(); }
+    protected:
+        ~Owner() = default;
+    };
 
-    // Reads what has come, and returns whether anything had. Most polls ask only the stream that spoke last, which
-    // saves a system call on each of its messages; and once all are quiet, most polls ask none.
-    bool poll();
-    bool poll_all();
+    // A peer to which every path has failed is lost after `patience`.
+    Network(const Atlas& atlas, Wiring& wiring, Duration patience, link::Sink& sink, Owner& owner);
+
+    Junction& junction() { return junction_; }
+    [[nodiscard]] bool is_in_use() const { return !junction_.is_empty(); }
 
     // Writes what every stream has logged.
     void flush() {
@@ -32,39 +36,51 @@ public:
     // ones are gathered for one write: then this returns true, and the caller must see that `flush` follows soon.
     bool flush_or_gather(Stream& stream);
     [[nodiscard]] bool is_gathering() const { return !to_flush_.empty(); }
+    // Each poll does this.
+    void end_bursts() { ++polls_; }
 
-    // Lets peers free what they keep for us, where no reply has told them.
+    // Lets peers free what they keep for us, where no reply has told them, and asks after those that only relays
+    // could tell us of. Due about ten times a second.
     void settle();
 
 private:
     friend class Stream;
-    using Clock = std::chrono::steady_clock;
-    static constexpr size_t scratch_size = 64 * 1024;
 
-    void add(Stream& stream) { streams_.insert(&stream); }
+    void add(Stream& stream);
     void remove(Stream& stream);
-    void watch(Stream& stream);
-    void watch_for_room(Stream& stream, bool wanted);
-    void unwatch(Stream& stream);
     void list_for_flush(Stream& stream) {
         if (!std::exchange(stream.listed_for_flush_, true)) to_flush_.push_back(&stream);
     }
+    void list_for_ticks(Stream& stream) {
+        if (std::exchange(stream.listed_for_ticks_, true)) return;
+        to_tick_.push_back(&stream);
+        junction_.start_ticking();
+    }
     [[nodiscard]] bool would_gather(const Stream& stream) const;
     void flush_listed();
-    std::span<std::byte> scratch() { return {scratch_.get(), scratch_size}; }
+    // A copy, since a stream may enlist more trunks when it hears of one.
+    [[nodiscard]] std::vector<Stream*> users_of(const Trunk& trunk) const;
+    Stream* find_stream(const Trunk& trunk, const Packet& packet);
 
-    const link::Address& own_address_;
+    void on_piece(Trunk& trunk, const Piece& piece) override;
+    std::span<std::byte> landing(Trunk& trunk, const Packet& packet, size_t position) override;
+    void on_opened(Trunk& trunk) override;
+    void on_room(Trunk& trunk) override;
+    void on_closed(Trunk& trunk) override;
+    bool on_tick(Duration elapsed) override;
+
+    const Atlas& atlas_;
+    const Duration patience_;
     link::Sink& sink_;
-    Descriptor epoll_;
+    Owner& owner_;
+    Junction junction_;
     BlockPool blocks_;
-    std::unique_ptr<std::byte[]> scratch_;
-    std::unordered_set<Stream*> streams_;
+    std::unordered_map<Callsign, Stream*> streams_;
+    std::unordered_map<const Trunk*, std::vector<Stream*>> users_;
     std::vector<Stream*> to_flush_;
-    Stream* latest_ = nullptr;
+    std::vector<Stream*> to_tick_;
     uint64_t polls_ = 0;
-    uint64_t last_busy_poll_ = 0;
-    unsigned latest_streak_ = 0;  // reads in a row that came from `latest_`
-    Clock::time_point last_send_;
+    Time last_send_;
 };
 
 }  // namespace yuba::net

@@ -17,72 +17,56 @@ void BlockPool::give_back(Block block) {
     if (spares.size() < max_spares) spares.push_back(std::move(block));
 }
 
-std::byte* SendLog::append(uint32_t sequence, size_t copied, std::span<const std::byte> lent) {
-    const size_t size = sizeof(WireHeader) + copied;
-    if (entries_.empty() || !entries_.back().lent.empty() ||
-        entries_.back().block.capacity - entries_.back().used < size) {
-        entries_.emplace_back().block = pool_.take(size);
-    }
+void SendLog::make_room(size_t size) {
+    if (!entries_.empty() && entries_.back().lent.empty() && entries_.back().block.capacity - entries_.back().used >= size) return;
+    entries_.push_back({end_, pool_.take(size)});
+}
+
+std::byte* SendLog::append(size_t size) {
+    make_room(size);
     Entry& entry = entries_.back();
-    std::byte* place = &entry.block.bytes[entry.used];
-    entry.used += size;
-    entry.lent = lent;
-    entry.last_sequence = sequence;
-    unwritten_ += size + lent.size();
+    end_ += size;
     copied_ += size;
+    return &entry.block.bytes[std::exchange(entry.used, entry.used + size)];
+}
+
+std::byte* SendLog::append(size_t size, std::span<const std::byte> lent, bool will_keep) {
+    if (will_keep) make_room(size + lent.size());
+    std::byte* place = append(size);
+    entries_.back().lent = lent;
+    end_ += lent.size();
     return place;
 }
 
-size_t SendLog::gather_unwritten(std::span<iovec> pieces) const {
+void SendLog::keep_loan() {
+    const std::span<const std::byte> lent = std::exchange(entries_.back().lent, {});
+    end_ -= lent.size();
+    std::ranges::copy(lent, append(lent.size()));
+}
+
+size_t SendLog::gather(uint64_t offset, size_t size, std::span<iovec>& pieces) const {
     size_t count = 0;
-    size_t skip = written_;
-    for (size_t index = writing_; index < entries_.size() && count + 2 <= pieces.size(); ++index) {
-        const Entry& entry = entries_[index];
-        for (const auto part : {std::span<const std::byte>(entry.block.bytes.get(), entry.used), entry.lent}) {
+    size_t gathered = 0;
+    auto entry = entries_.end() - 1;
+    if (offset < entry->begin) entry = std::ranges::upper_bound(entries_, offset, {}, &Entry::end);
+    for (size_t skip = offset - entry->begin; gathered < size && count + 2 <= pieces.size(); ++entry) {
+        for (auto part : {std::span<const std::byte>(entry->block.bytes.get(), entry->used), entry->lent}) {
             const size_t skipped = std::min(skip, part.size());
             skip -= skipped;
-            if (skipped == part.size()) continue;
-            pieces[count++] = {const_cast<std::byte*>(part.data()) + skipped, part.size() - skipped};
+            part = part.subspan(skipped, std::min(part.size() - skipped, size - gathered));
+            if (!part.empty()) pieces[count++] = {const_cast<std::byte*>(part.data()), part.size()};
+            gathered += part.size();
         }
     }
-    return count;
+    pieces = pieces.first(count);
+    return gathered;
 }
 
-void SendLog::mark_written(size_t bytes) {
-    unwritten_ -= bytes;
-    written_ += bytes;
-    while (writing_ + 1 < entries_.size() && written_ >= entries_[writing_].size()) {
-        written_ -= entries_[writing_++].size();
+void SendLog::release_before(uint64_t offset) {
+    for (; !entries_.empty() && entries_.front().end() <= offset; entries_.pop_front()) {
+        copied_ -= entries_.front().used;
+        pool_.give_back(std::move(entries_.front().block));
     }
-}
-
-void SendLog::rewind() {
-    writing_ = written_ = unwritten_ = 0;
-    for (const Entry& entry : entries_) unwritten_ += entry.size();
-}
-
-void SendLog::release_through(uint32_t sequence) {
-    while (!entries_.empty() && !is_after(entries_.front().last_sequence, sequence)) {
-        Entry& entry = entries_.front();
-        if (writing_ > 0) {
-            --writing_;
-        } else if (written_ >= entry.size()) {
-            written_ -= entry.size();
-        } else {
-            return;
-        }
-        copied_ -= entry.used;
-        pool_.give_back(std::move(entry.block));
-        entries_.pop_front();
-    }
-}
-
-bool SendLog::has_loan_through(uint32_t sequence) const {
-    for (const Entry& entry : entries_) {
-        if (is_after(entry.last_sequence, sequence)) return false;
-        if (!entry.lent.empty()) return true;
-    }
-    return false;
 }
 
 }  // namespace yuba::net

@@ -1,221 +1,214 @@
 #include "net/stream.h"
 
-#include <sys/socket.h>
-
 #include <algorithm>
 #include <cstring>
 
-#include "base/counters.h"
 #include "base/error.h"
 #include "net/network.h"
 
 namespace yuba::net {
 namespace {
 
-// Bulk data waits outside the log while this much is unwritten, so that a small message can pass it.
-constexpr size_t max_unwritten = 512 * 1024;
-constexpr size_t max_copied = 4 * FrameReader::max_unacknowledged_bytes;
+// Bulk data waits outside the log while this much is unsent, so that a small message can pass it.
+constexpr size_t max_unsent = 512 * 1024;
+constexpr size_t max_unreported = 1024 * 1024;
+constexpr size_t max_copied = 4 * max_unreported;
 // Below this, copying is cheaper than waiting for an acknowledgement.
 constexpr size_t min_lent = 16 * 1024;
-// Below this, a read that also takes the following frames is worth a second copy.
-constexpr size_t min_landing = 16 * 1024;
-constexpr size_t min_written_ahead = 8 * 1024;
-constexpr int max_reads_per_poll = 16;
-
-ssize_t write_pieces(const Descriptor& socket, std::span<iovec> pieces) {
-    if (pieces.size() == 1) return send(socket.get(), pieces[0].iov_base, pieces[0].iov_len, MSG_NOSIGNAL);
-    msghdr message{};
-    message.msg_iov = pieces.data();
-    message.msg_iovlen = pieces.size();
-    return sendmsg(socket.get(), &message, MSG_NOSIGNAL);
-}
+// From this on, a frame travels while its copy is made.
+constexpr size_t min_sent_ahead = 8 * 1024;
+constexpr unsigned settlements_per_heartbeat = 20;
 
 }  // namespace
 
 Stream::Stream(Network& network, link::Remote& remote)
-    : Outlet(BlockPool::max_copied_payload),
+    : Outlet(max_frame_payload),
       network_(network),
       remote_(remote),
+      callsign_(network.atlas_.callsign_of(remote.address)),
       log_(network.blocks_),
-      reader_(remote, network.sink_) {
+      reader_(remote, network.sink_),
+      paths_(network.junction_, network.atlas_, remote.address, network.patience_, *this) {
     network_.add(*this);
+    paths_.start();
 }
 
-Stream::~Stream() {
-    disconnect();
-    network_.remove(*this);
-}
+Stream::~Stream() { network_.remove(*this); }
 
 size_t Stream::write(const link::FrameHeader& header, const link::Buffer& payload, link::Hold hold) {
-    if (log_.unwritten() >= max_unwritten || log_.copied() >= max_copied) [[unlikely]]
+    if (unsent() >= max_unsent || log_.copied() >= max_copied) [[unlikely]]
         return no_room;
-    if (payload.scattered != nullptr || payload.size < min_lent) hold = link::Hold::copy;
-    const size_t size = std::min<size_t>(payload.size, hold == link::Hold::lend ? max_payload : whole_limit());
-    const bool ends_loan = hold == link::Hold::lend && size == payload.size;
-    append({.sequence = ++sequence_,
-            .size = static_cast<uint32_t>(size),
-            .wants_acknowledgement = ends_loan,
-            .frame = header},
-           payload, hold);
-    return size;
+    const FrameHead head{std::min(payload.size, max_frame_payload), header};
+    const bool is_plain = payload.scattered == nullptr;
+    const bool lends = is_plain && hold == link::Hold::lend && head.size >= min_lent;
+    if (lends || (is_plain && head.size >= min_sent_ahead && unsent() == 0 && !network_.would_gather(*this))) {
+        std::memcpy(log_.append(sizeof head, {payload.base, head.size}, !lends), &head, sizeof head);
+        if (!lends) {
+            flush();
+            log_.keep_loan();
+        }
+    } else {
+        std::byte* place = log_.append(sizeof head + head.size);
+        std::memcpy(place, &head, sizeof head);
+        if (is_plain) {
+            std::copy_n(payload.base, head.size, place + sizeof head);
+        } else {
+            payload.scattered->pack({place + sizeof head, head.size});
+        }
+    }
+    end_of_frames_ = log_.end();
+    network_.list_for_flush(*this);
+    return head.size;
 }
 
-void Stream::append(WireHeader header, const link::Buffer& payload, link::Hold hold) {
-    header.acknowledged = reader_.acknowledge();
-    if (header.wants_acknowledgement != 0) urged_through_ = sequence_;
-    const bool lent = hold == link::Hold::lend;
-    const bool is_first_in_line = log_.unwritten() == 0;
-    std::byte* place =
-        lent ? log_.append(sequence_, 0, {payload.base, header.size}) : log_.append(sequence_, header.size);
-    std::memcpy(place, &header, sizeof header);
-    if (payload.scattered != nullptr) {
-        payload.scattered->pack({place + sizeof header, header.size});
-    } else if (!lent) {
-        if (header.size >= min_written_ahead && is_first_in_line && !network_.would_gather(*this)) {
-            write_ahead(header, payload.base);
-        }
-        std::copy_n(payload.base, header.size, place + sizeof header);
-    }
+void Stream::remark(Remark remark) {
+    const FrameHead head{.header = {.key = static_cast<uint64_t>(remark), .kind = link::FrameKind::link}};
+    std::memcpy(log_.append(sizeof head), &head, sizeof head);
+    urges_.push_back(log_.end());
     network_.list_for_flush(*this);
 }
 
-// Lets the frame travel while its copy is made. The next flush meets any error again.
-void Stream::write_ahead(const WireHeader& header, std::byte* payload) {
-    if (!is_connected()) return;
-    std::array<iovec, 2> pieces{{{const_cast<WireHeader*>(&header), sizeof header}, {payload, header.size}}};
-    log_.mark_written(std::max<ssize_t>(write_pieces(socket_, pieces), 0));
-}
-
-uint32_t Stream::request_acknowledgement() {
-    if (urged_through_ != sequence_) append({.purpose = Purpose::acknowledgement, .wants_acknowledgement = 1});
-    return sequence_;
-}
-
-// A repeat may still be reading a frame's lent bytes when its first copy is acknowledged.
-bool Stream::is_acknowledged(uint32_t mark) const {
-    return !is_after(mark, reader_.acknowledged()) && !log_.has_loan_through(mark);
-}
-
-void Stream::settle() {
-    if (reader_.owes_acknowledgement()) append({.purpose = Purpose::acknowledgement});
+uint64_t Stream::request_acknowledgement() {
+    if (acknowledged_ == log_.end() || (!urges_.empty() && urges_.back() == log_.end())) return log_.end();
+    if (unsent() == 0) {
+        remark(Remark::nudge);
+    } else {
+        urges_.push_back(log_.end());
+    }
+    return log_.end();
 }
 
 void Stream::say_goodbye() {
-    if (!std::exchange(said_goodbye_, true)) append({.purpose = Purpose::goodbye});
-}
-
-void Stream::turn_away(const Descriptor& socket) {
-    const WireHeader refusal{.purpose = Purpose::refusal};
-    send(socket.get(), &refusal, sizeof refusal, MSG_NOSIGNAL);
-}
-
-void Stream::adopt(link::Connection connection) {
-    const bool we_are_lower = network_.own_address_.token < remote_.address.token;
-    const std::pair rank(connection.generation, connection.dialled == we_are_lower);
-    if (is_connected() && rank < rank_) return;
-    disconnect();
-    rank_ = rank;
-    socket_ = std::move(connection.socket);
-    network_.watch(*this);
-    count(Counter::tcp_connections);
-
-    reader_.restart();
-    log_.rewind();
-    // Acknowledgements and goodbyes are not kept for repeating.
-    if (said_goodbye_) {
-        append({.purpose = Purpose::goodbye});
-    } else if (rank.first > 1 || reader_.must_acknowledge()) {
-        append({.purpose = Purpose::acknowledgement});
-    }
-    network_.list_for_flush(*this);
+    if (!std::exchange(said_goodbye_, true)) remark(Remark::goodbye);
 }
 
 void Stream::flush() {
-    while (is_connected() && log_.unwritten() != 0) {
-        std::array<iovec, 32> pieces;  // NOLINT(*-member-init): filled below
-        const ssize_t written = write_pieces(socket_, std::span(pieces).first(log_.gather_unwritten(pieces)));
-        if (written < 0 && errno == EAGAIN) break;
-        if (written < 0) {
-            const std::string reason = describe_errno(errno);
-            // A goodbye may have come before the hang-up.
-            read();
-            if (is_connected()) break_off(reason);
-            return;
-        }
-        log_.mark_written(written);
-    }
-    log_.release_through(reader_.acknowledged());
-    if (is_connected() && blocked_ != (log_.unwritten() != 0)) {
-        blocked_ = !blocked_;
-        network_.watch_for_room(*this, blocked_);
+    while (has_work()) {
+        Range range = paths_.next_repeat(acknowledged_);
+        const size_t backlog = range.size() + unsent();
+        if (range.size() == 0) range = {sent_, std::min(log_.end(), acknowledged_ + max_ahead)};
+        if (range.size() == 0) return;
+        Choice choice = paths_.choose(range.size(), backlog);
+        if (choice.path == nullptr || choice.path->tier != Path::Tier::last_resort) network_.list_for_ticks(*this);
+        if (choice.path == nullptr) return;
+
+        std::array<iovec, Trunk::max_pieces> room;  // NOLINT(*-member-init): filled as far as used
+        std::span<iovec> payload = room;
+        PacketHeader& header = choice.header;
+        header.offset = range.begin;
+        header.size = static_cast<uint32_t>(log_.gather(range.begin, header.size, payload));
+        header.acknowledged = reported_ = reassembly_.received();
+        range.end = range.begin + header.size;
+        const auto urge = std::ranges::upper_bound(urges_, range.begin);
+        if (urge != urges_.end() && *urge <= range.end) header.flags |= urgent;
+        paths_.send(choice, payload);
+        sent_ = std::max(sent_, range.end);
     }
 }
 
-bool Stream::read() {
-    bool progressed = false;
-    bool may_have_more = true;
-    try {
-        for (int reads = 0; may_have_more && is_connected() && reads < max_reads_per_poll; ++reads) {
-            progressed |= read_once(may_have_more);
-        }
-        if (progressed) take_note_of_read();
-    } catch (const ProtocolError& error) {
-        disconnect();
-        network_.sink_.on_failed(remote_, error.what());
-    }
-    return progressed;
+void Stream::settle() {
+    Path* path = paths_.any_open();
+    if (path != nullptr && reported_ != reassembly_.received()) answer(path->trunk, path->way.route, {});
+    if (++silent_settlements_ < settlements_per_heartbeat) return;
+    silent_settlements_ = 0;
+    if (acknowledged_ == log_.end() && !paths_.has_direct_connection()) remark(Remark::nudge);
 }
 
-bool Stream::read_once(bool& may_have_more) {
-    std::span<std::byte> landing = reader_.landing();
-    if (landing.size() < min_landing) landing = {};
-    // After a large payload comes most likely another, of which the scratch should take little but the header.
-    const std::span<std::byte> scratch = network_.scratch().first(landing.empty() ? Network::scratch_size : 256);
-
-    ssize_t result = 0;
-    if (landing.empty()) {
-        result = recv(socket_.get(), scratch.data(), scratch.size(), 0);
+void Stream::on_piece(Trunk& trunk, const Piece& piece) {
+    const PacketHeader& header = piece.packet.header;
+    if (header.kind == PacketKind::refusal) return network_.sink_.on_departed(remote_);
+    if (header.kind == PacketKind::bounce) {
+        paths_.on_bounce(header);
+        network_.list_for_ticks(*this);
     } else {
-        const std::array<iovec, 2> pieces{{{landing.data(), landing.size()}, {scratch.data(), scratch.size()}}};
-        result = readv(socket_.get(), pieces.data(), pieces.size());
+        has_answered_ = true;
+        silent_settlements_ = 0;
+        take_acknowledgement(header.acknowledged);
     }
-    may_have_more = result == static_cast<ssize_t>(landing.size() + scratch.size());
-    if (result < 0 && errno == EAGAIN) return false;
-    if (result <= 0) {
-        if (!reader_.heard_goodbye()) break_off(result == 0 ? "it hung up" : describe_errno(errno));
-        return true;
-    }
-    const size_t landed = std::min<size_t>(result, landing.size());
-    reader_.consume(landing.first(landed));
-    reader_.consume(scratch.first(result - landed));
-    return true;
+    if (header.kind == PacketKind::answer && header.has(echo)) paths_.on_echo(header);
+    if (header.kind == PacketKind::data) reassembly_.take(header.offset + piece.start, piece.bytes);
+    if (!piece.is_last()) return;
+
+    if (header.takes_credit()) answer_if_due(trunk, piece.packet);
+    if (is_over()) network_.sink_.on_departed(remote_);
+    if (has_work()) network_.list_for_flush(*this);
 }
 
-void Stream::take_note_of_read() {
-    if (is_after(reader_.acknowledged(), sequence_)) throw ProtocolError("it acknowledged a frame that was never sent");
-    log_.release_through(reader_.acknowledged());
-    if (reader_.heard_goodbye()) {
-        disconnect();
-        network_.sink_.on_departed(remote_);
-    } else if (reader_.must_acknowledge()) {
-        append({.purpose = Purpose::acknowledgement});
-    }
+std::span<std::byte> Stream::landing(const Packet& packet, size_t position) const {
+    return packet.header.offset + position == reassembly_.received() ? reader_.landing() : std::span<std::byte>();
 }
 
-void Stream::disconnect() {
-    if (!is_connected()) return;
-    network_.unwatch(*this);
-    socket_ = {};
-    blocked_ = false;
+void Stream::take_acknowledgement(uint64_t offset) {
+    if (offset <= acknowledged_) return;
+    if (offset > sent_) throw ProtocolError("it acknowledged bytes that were never sent");
+    acknowledged_ = offset;
+    log_.release_before(offset);
+    paths_.on_acknowledged(offset);
+    while (!urges_.empty() && urges_.front() <= offset) urges_.pop_front();
 }
 
-void Stream::break_off(const std::string& reason) {
-    disconnect();
-    if (said_goodbye_) {
-        network_.sink_.on_departed(remote_);
-    } else {
-        network_.sink_.on_disconnected(remote_, reason);
-    }
+void Stream::answer_if_due(Trunk& trunk, const Packet& packet) {
+    const PacketHeader& header = packet.header;
+    const uint64_t received = reassembly_.received();
+    const uint64_t end = header.offset + header.size;
+    if (header.has(urgent)) urged_ = std::max(urged_, end);
+    // A repeat of what we have had shows that our acknowledgement was lost.
+    const bool is_due = header.has(echo) || (header.has(urgent) && end <= received) ||
+                        (reported_ < std::min(urged_, received)) || received - reported_ >= max_unreported;
+    if (!is_due) return;
+    answer(trunk, header.steps == 0 ? Route() : packet.route.back_from(header.step),
+           {.mark = header.mark, .path = header.path, .flags = static_cast<uint8_t>(header.flags & echo)});
 }
+
+void Stream::answer(Trunk& trunk, const Route& route, PacketHeader header) {
+    header.kind = PacketKind::answer;
+    header.acknowledged = reassembly_.received();
+    if (trunk.try_send(header, route)) reported_ = header.acknowledged;
+}
+
+void Stream::on_opened(const Trunk& trunk) {
+    has_answered_ |= !trunk.leads_to_relay;
+    paths_.on_opened(trunk);
+    network_.list_for_ticks(*this);
+    flush();
+}
+
+void Stream::on_closed(const Trunk& trunk) {
+    if (is_over()) return;
+    if (trunk.failure().trouble == link::Trouble::garbled && !trunk.leads_to_relay) {
+        return network_.sink_.on_failed(remote_, trunk.failure().text);
+    }
+    paths_.on_closed(trunk);
+    network_.list_for_ticks(*this);
+    flush();
+}
+
+bool Stream::tick(Duration elapsed) {
+    const bool needs_more = paths_.tick(elapsed);
+    if (paths_.is_hopeless(has_answered_)) {
+        said_goodbye_ ? network_.sink_.on_departed(remote_) : network_.sink_.on_failed(remote_, paths_.describe_failures());
+        return false;
+    }
+    if (has_work()) network_.list_for_flush(*this);
+    return needs_more;
+}
+
+Trunk& Stream::enlist(const Way& way) {
+    const Callsign far_end = way.is_relayed() ? way.route.after(0).bits() : callsign_;
+    Trunk& trunk = network_.junction_.trunk({far_end, way.call.port}, way.is_relayed());
+    if (std::ranges::count(trunks_, &trunk) == 0) {
+        trunks_.push_back(&trunk);
+        network_.users_[&trunk].push_back(this);
+    }
+    return trunk;
+}
+
+void Stream::on_failed(const Path& path) {
+    // A peer that has heard our goodbye is free to end.
+    if (said_goodbye_ && path.is_refused_by_peer()) return network_.sink_.on_departed(remote_);
+    network_.owner_.on_path_failed(path);
+}
+
+void Stream::on_mended(const Path& path) { network_.owner_.on_path_mended(path); }
 
 }  // namespace yuba::net

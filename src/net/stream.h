@@ -1,66 +1,78 @@
 #pragma once
 
-#include <chrono>
-
-#include "link/conversation.h"
 #include "link/link.h"
-#include "net/frame_reader.h"
+#include "net/paths.h"
+#include "net/reassembly.h"
 #include "net/send_log.h"
 
 namespace yuba::net {
 
 class Network;
 
-// All traffic with one peer on another host. It outlives its TCP connections: it takes frames before the first is up,
-// and when one breaks, the next repeats what was not acknowledged.
-class Stream final : public link::Outlet {
+// All traffic with one peer on another host: a stream of bytes each way, cut into packets that may take any path. It
+// takes frames before the first path is open, and keeps them until they are acknowledged.
+class Stream final : public link::Outlet, Paths::Owner {
 public:
     Stream(Network& network, link::Remote& remote);
     ~Stream() override;
 
     // Logs the frame; the network decides when the log is flushed.
     size_t write(const link::FrameHeader& header, const link::Buffer& payload, link::Hold hold) override;
-    uint32_t request_acknowledgement() override;
-    [[nodiscard]] bool is_acknowledged(uint32_t mark) const override;
+    uint64_t request_acknowledgement() override;
+    [[nodiscard]] bool is_acknowledged(uint64_t mark) const override { return mark <= acknowledged_; }
 
-    // Both ends keep the same one of two connections, whichever they got first.
-    void adopt(link::Connection connection);
-    [[nodiscard]] bool is_connected() const { return static_cast<bool>(socket_); }
-    [[nodiscard]] uint64_t next_generation() const { return rank_.first + 1; }
-
-    [[nodiscard]] bool has_unacknowledged_frames() const { return reader_.acknowledged() != sequence_; }
-    // Acknowledges what no frame of ours has.
-    void settle();
-    // The peer hangs up when it has heard this.
+    [[nodiscard]] bool has_answered() const { return has_answered_; }
+    [[nodiscard]] bool has_unacknowledged_frames() const { return acknowledged_ < end_of_frames_; }
+    // The sink hears that the peer has departed, once it has acknowledged this or cannot be reached.
     void say_goodbye();
-    // Says goodbye on a connection that will not be used.
-    static void turn_away(const Descriptor& socket);
 
 private:
     friend class Network;
 
-    void append(WireHeader header, const link::Buffer& payload = {}, link::Hold hold = link::Hold::copy);
-    void write_ahead(const WireHeader& header, std::byte* payload);
+    [[nodiscard]] size_t unsent() const { return log_.end() - sent_; }
+    [[nodiscard]] bool has_work() const { return unsent() != 0 || paths_.has_repeats(); }
+    [[nodiscard]] bool is_over() const { return reader_.heard_goodbye() || (said_goodbye_ && acknowledged_ == log_.end()); }
+    void remark(Remark remark);
     void flush();
-    bool read();
-    bool read_once(bool& may_have_more);
-    void take_note_of_read();
-    void disconnect();
-    void break_off(const std::string& reason);
+    void settle();
+
+    void on_piece(Trunk& trunk, const Piece& piece);
+    [[nodiscard]] std::span<std::byte> landing(const Packet& packet, size_t position) const;
+    void take_acknowledgement(uint64_t offset);
+    void answer_if_due(Trunk& trunk, const Packet& packet);
+    void answer(Trunk& trunk, const Route& route, PacketHeader header);
+    void on_opened(const Trunk& trunk);
+    void on_closed(const Trunk& trunk);
+    bool tick(Duration elapsed);
+
+    Trunk& enlist(const Way& way) override;
+    void on_failed(const Path& path) override;
+    void on_mended(const Path& path) override;
 
     Network& network_;
     link::Remote& remote_;
-    Descriptor socket_;
-    std::pair<uint64_t, bool> rank_{};  // of the connection: its generation, then whether the lower token dialled
+    const Callsign callsign_;
+    std::vector<Trunk*> trunks_;
+
     SendLog log_;
-    FrameReader reader_;
-    uint32_t sequence_ = 0;
-    uint32_t urged_through_ = 0;
-    bool blocked_ = false;  // the socket is full
+    uint64_t sent_ = 0;
+    uint64_t acknowledged_ = 0;
+    uint64_t end_of_frames_ = 0;               // remarks aside
+    boost::container::deque<uint64_t> urges_;  // offsets whose acknowledgement is awaited
     bool said_goodbye_ = false;
+
+    FrameReader reader_;
+    Reassembly reassembly_{reader_};
+    uint64_t reported_ = 0;  // how much the peer has been told of
+    uint64_t urged_ = 0;     // how much it waits to be told of
+    bool has_answered_ = false;
+    unsigned silent_settlements_ = 0;
+
+    Paths paths_;
 
     // The network's notes.
     bool listed_for_flush_ = false;
+    bool listed_for_ticks_ = false;
     unsigned burst_length_ = 0;
     uint64_t burst_poll_ = 0;
 };

@@ -32,8 +32,8 @@ public:
         return size;
     }
     // A frame is with the peer as soon as it is written.
-    uint32_t request_acknowledgement() override { return 0; }
-    [[nodiscard]] bool is_acknowledged(uint32_t /*mark*/) const override { return true; }
+    uint64_t request_acknowledgement() override { return 0; }
+    [[nodiscard]] bool is_acknowledged(uint64_t /*mark*/) const override { return true; }
 
     // Gives up a lane that has not been used since the last call, so that the peer need not poll it and another
     // sender can have it.

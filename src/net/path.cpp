@@ -1,0 +1,66 @@
+#include "net/path.h"
+
+namespace yuba::net {
+
+Path::Path(Way way, Trunk& trunk, Tier tier, uint16_t number)
+    : way(std::move(way)),
+      trunk(trunk),
+      tier(tier),
+      number(number),
+      pace(this->way.speed, std::max<size_t>(this->way.hops.size(), 1)) {}
+
+void Path::send(PacketHeader header, std::span<const iovec> payload, Time now) {
+    const uint64_t mark = header.has(echo) ? pace.note_sent(header.size, now) : pace.mark() + 1;
+    if (header.has(express) && tier != Tier::last_resort) pace.note_express(header.size, now);
+    header.mark = static_cast<uint32_t>(mark);
+    trunk.send(header, way.route, payload);
+
+    if (!flights_.empty() && flights_.back().mark == mark && flights_.back().range.end == header.offset) {
+        flights_.back().range.end += header.size;
+    } else {
+        flights_.push_back({{header.offset, header.offset + header.size}, mark});
+    }
+}
+
+void Path::probe(Time now) {
+    PacketHeader header{.path = number, .kind = PacketKind::probe, .flags = echo};
+    if (!trunk.can_take(header, way.route)) return;
+    header.mark = static_cast<uint32_t>(pace.note_sent(0, now));
+    trunk.send(header, way.route);
+    unprobed_for = {};
+}
+
+void Path::on_acknowledged(uint64_t offset) {
+    for (; !flights_.empty() && flights_.front().range.begin < offset; flights_.pop_front()) {
+        quiet_for = {};
+        if (flights_.front().range.end > offset) {
+            flights_.front().range.begin = offset;
+            return;
+        }
+    }
+}
+
+void Path::on_echo(const PacketHeader& answer, Time now, Repeats& repeats) {
+    const uint64_t mark = pace.on_echo(answer.mark, now);
+    quiet_for = {};
+    for (const Flight& flight : flights_) {
+        if (flight.mark > mark) return;
+        if (flight.range.begin <= answer.acknowledged && answer.acknowledged < flight.range.end) {
+            return repeat_through(mark, repeats);
+        }
+    }
+}
+
+void Path::write_off(Repeats& repeats) {
+    repeat_through(UINT64_MAX, repeats);
+    pace.write_off();
+}
+
+void Path::repeat_through(uint64_t mark, Repeats& repeats) {
+    for (; !flights_.empty() && flights_.front().mark <= mark; flights_.pop_front()) {
+        repeats.emplace(flights_.front().range.begin, flights_.front().range.end);
+        ++trunk.traffic.retries;
+    }
+}
+
+}  // namespace yuba::net
