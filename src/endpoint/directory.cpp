@@ -17,8 +17,9 @@ Directory::Directory(const Settings& settings, host::EventLoop& loop, link::Sink
       observer_(observer),
       segment_(host::Segment::create("yuba-inbox", sizeof(shm::Layout))),
       inbox_(segment_->body<shm::Layout>(), sink),
-      switchboard_(loop, settings, *segment_, link::Reach::any_host,
-                   [this](link::Connection connection) { post(std::move(connection)); }, job::current()),
+      switchboard_(
+          loop, settings, *segment_, link::Reach::any_host,
+          [this](link::Connection connection) { post(std::move(connection)); }, job::current()),
       atlas_(address(), settings, job::current()),
       wiring_(settings, atlas_, switchboard_),
       network_(atlas_, wiring_, link::patience(settings), sink, *this) {

@@ -16,7 +16,7 @@ Endpoint::Engine::Engine(Settings settings, Threading threading)
     : settings(std::move(settings)),
       ownership(threading == Threading::concurrent),
       directory(this->settings, loop, *this, *this),
-      assistant_(loop, ownership, directory.network().descriptor(), [this] { return assist(); }) {
+      assistant_(loop, ownership, directory.wiring().descriptor(), [this] { return assist(); }) {
     loop.start();
 }
 

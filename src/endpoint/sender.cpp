@@ -55,7 +55,8 @@ bool Sender::pump() {
 bool Sender::advance(Peer& peer) {
     Peer::Outbound& out = peer.out;
     if (peer.outlet == nullptr || (!out.control.empty() && !write_control(peer))) return false;
-    while (!out.unacknowledged.empty() && peer.outlet->is_acknowledged(out.unacknowledged.front().acknowledgement_mark)) {
+    while (!out.unacknowledged.empty() &&
+           peer.outlet->is_acknowledged(out.unacknowledged.front().acknowledgement_mark)) {
         Send& send = out.unacknowledged.front();
         out.unacknowledged.pop_front();
         finish(send);

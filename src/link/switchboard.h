@@ -10,8 +10,8 @@ namespace yuba::link {
 
 enum class Reach { this_host, any_host };
 
-// Gives an endpoint or a relay its address, and makes and takes its calls on a background loop, whatever the application
-// is doing. The loop must not run while a switchboard is built or destroyed.
+// Gives an endpoint or a relay its address, and makes and takes its calls on a background loop, whatever the
+// application is doing. The loop must not run while a switchboard is built or destroyed.
 class Switchboard {
 public:
     // For a segment's creator. If `job` runs on a fabric, the token holds a Name.

@@ -41,7 +41,8 @@ Callsign Atlas::callsign_of(const link::Address& address) const {
 
 double Atlas::speed_of(link::PortId port) const {
     if (!own_name_ || port >= fabric().port_count(own_name_->node)) return 0;
-    return static_cast<double>(fabric().speed({own_name_->node, static_cast<topology::PortNumber>(port)})) / bits_per_byte;
+    return static_cast<double>(fabric().speed({own_name_->node, static_cast<topology::PortNumber>(port)})) /
+           bits_per_byte;
 }
 
 std::vector<Way> Atlas::ways_to(const link::Address& peer) const {

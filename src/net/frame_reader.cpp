@@ -16,7 +16,8 @@ void FrameReader::consume(std::span<const std::byte> bytes) {
         if (head_size_ < sizeof head_) return;
 
         const bool is_remark = head_.header.kind == link::FrameKind::link;
-        if (head_.size > (is_remark ? 0 : max_frame_payload)) throw ProtocolError("it sent a frame of {} bytes", head_.size);
+        if (head_.size > (is_remark ? 0 : max_frame_payload))
+            throw ProtocolError("it sent a frame of {} bytes", head_.size);
         const auto part = bytes.first(std::min(bytes.size(), head_.size - delivered_));
         bytes = bytes.subspan(part.size());
         if (is_remark) {

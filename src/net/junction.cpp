@@ -5,7 +5,10 @@
 namespace yuba::net {
 
 Junction::Junction(const Atlas& atlas, Wiring& wiring, Owner& owner)
-    : atlas_(atlas), wiring_(wiring), owner_(owner), scratch_(std::make_unique_for_overwrite<std::byte[]>(scratch_size)) {}
+    : atlas_(atlas),
+      wiring_(wiring),
+      owner_(owner),
+      scratch_(std::make_unique_for_overwrite<std::byte[]>(scratch_size)) {}
 
 Trunk& Junction::trunk(TrunkKey key, bool leads_to_relay) {
     return trunks_.try_emplace(key, *this, key, leads_to_relay, traffic_[key.port]).first->second;
@@ -77,7 +80,8 @@ void Junction::tick() {
 job::Statistics Junction::statistics() const {
     job::Statistics statistics;
     for (const auto& [port, traffic] : traffic_) {
-        (port < link::first_shared_network ? statistics.ports[static_cast<topology::PortNumber>(port)] : statistics.elsewhere) += traffic;
+        (port < link::first_shared_network ? statistics.ports[static_cast<topology::PortNumber>(port)]
+                                           : statistics.elsewhere) += traffic;
     }
     return statistics;
 }

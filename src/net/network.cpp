@@ -85,7 +85,8 @@ void Network::on_piece(Trunk& trunk, const Piece& piece) {
         if (is_relayed) owner_.on_contact(atlas_.address_of(route.source));
         stream = find_stream(trunk, piece.packet);
         // Otherwise it would go on for ever.
-        if (stream == nullptr) trunk.try_send({.kind = PacketKind::refusal}, is_relayed ? route.back_from(header.step) : Route());
+        if (stream == nullptr)
+            trunk.try_send({.kind = PacketKind::refusal}, is_relayed ? route.back_from(header.step) : Route());
     }
     try {
         if (stream != nullptr) stream->on_piece(trunk, piece);

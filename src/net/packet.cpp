@@ -57,7 +57,8 @@ void read_head(std::span<const std::byte> head, Packet& packet) {
     std::memcpy(&route.destination, &head[destination_at], sizeof route.destination);
     std::memcpy(route.steps.data(), &head[steps_at], route.steps.size() * sizeof(Step));
     // Relays could wait for each other in a circle if a route ever moved down.
-    if (!std::ranges::is_sorted(route.steps, {}, &Step::network) || route.steps.back().network >= topology::max_networks) {
+    if (!std::ranges::is_sorted(route.steps, {}, &Step::network) ||
+        route.steps.back().network >= topology::max_networks) {
         throw ProtocolError("it sent a route whose virtual networks are out of order");
     }
 }

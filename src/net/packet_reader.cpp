@@ -5,7 +5,8 @@ namespace {
 
 // As far as the start of a head tells.
 size_t size_of_head(std::span<const std::byte> start) {
-    return head_size(start.size() < sizeof(PacketHeader) ? 0 : static_cast<size_t>(start[offsetof(PacketHeader, steps)]));
+    return head_size(start.size() < sizeof(PacketHeader) ? 0
+                                                         : static_cast<size_t>(start[offsetof(PacketHeader, steps)]));
 }
 
 }  // namespace

@@ -141,7 +141,8 @@ void Paths::set_state(Path& path, State state) {
 }
 
 void Paths::fail(Path& path, size_t hop, Failure failure) {
-    const bool is_news = path.state != State::failed || path.failed_hop != hop || path.failure.trouble != failure.trouble;
+    const bool is_news =
+        path.state != State::failed || path.failed_hop != hop || path.failure.trouble != failure.trouble;
     if (path.failure.trouble == Trouble::broken) {
         failure.text = fmt::format("the connection broke ({}); {}", path.failure.text, failure.text);
     }
@@ -169,7 +170,8 @@ void Paths::regroup() {
     if (paths_.size() > 1 && std::ranges::none_of(paths_, is_in_reach)) add_detours();
     gather_serving();
     // Only an open path shows whether the peer lives.
-    if (!serving_.empty() && std::ranges::all_of(serving_, [](const Path* path) { return path->state == State::untried; })) {
+    if (!serving_.empty() &&
+        std::ranges::all_of(serving_, [](const Path* path) { return path->state == State::untried; })) {
         const auto latency = [&](const Path* path) { return path->pace.arrival(0, now_); };
         try_out(*std::ranges::min(serving_, {}, latency));
         gather_serving();
@@ -220,7 +222,8 @@ bool Paths::tick(Path& path, Duration elapsed) {
     if (path.quiet_for >= time_to_stall) {
         path.write_off(repeats_);
         set_state(path, State::stalled);
-    } else if (std::min(path.quiet_for, path.unprobed_for) >= (path.quiet_for < hasty_probing ? probe_period : hasty_probing)) {
+    } else if (std::min(path.quiet_for, path.unprobed_for) >=
+               (path.quiet_for < hasty_probing ? probe_period : hasty_probing)) {
         path.probe(junction_.now());
     }
     return true;
@@ -237,7 +240,8 @@ std::string Paths::describe_failures() const {
     const std::optional<link::Name> name = atlas_.name_of(peer_);
     if (!name || paths_.size() == 1) return last_words;
     return fmt::format("no path is left between {} and {}; as the last resort, {}",
-                       atlas_.fabric().host_name(atlas_.own_name().node), atlas_.fabric().host_name(name->node), last_words);
+                       atlas_.fabric().host_name(atlas_.own_name().node), atlas_.fabric().host_name(name->node),
+                       last_words);
 }
 
 }  // namespace yuba::net

@@ -1,6 +1,7 @@
 #include "net/send_log.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace yuba::net {
 
@@ -18,7 +19,9 @@ void BlockPool::give_back(Block block) {
 }
 
 void SendLog::make_room(size_t size) {
-    if (!entries_.empty() && entries_.back().lent.empty() && entries_.back().block.capacity - entries_.back().used >= size) return;
+    if (!entries_.empty() && entries_.back().lent.empty() &&
+        entries_.back().block.capacity - entries_.back().used >= size)
+        return;
     entries_.push_back({end_, pool_.take(size)});
 }
 

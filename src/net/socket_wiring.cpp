@@ -67,7 +67,8 @@ bool SocketWiring::poll_all() {
     }
     events_ = {};
     if (moved) note_traffic();
-    if (uint64_t expirations = 0; is_tick && read(timer_.get(), &expirations, sizeof expirations) > 0) junction_->tick();
+    if (uint64_t expirations = 0; is_tick && read(timer_.get(), &expirations, sizeof expirations) > 0)
+        junction_->tick();
     return moved;
 }
 

@@ -186,7 +186,8 @@ void Stream::on_closed(const Trunk& trunk) {
 bool Stream::tick(Duration elapsed) {
     const bool needs_more = paths_.tick(elapsed);
     if (paths_.is_hopeless(has_answered_)) {
-        said_goodbye_ ? network_.sink_.on_departed(remote_) : network_.sink_.on_failed(remote_, paths_.describe_failures());
+        said_goodbye_ ? network_.sink_.on_departed(remote_)
+                      : network_.sink_.on_failed(remote_, paths_.describe_failures());
         return false;
     }
     if (has_work()) network_.list_for_flush(*this);

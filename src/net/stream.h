@@ -31,7 +31,9 @@ private:
 
     [[nodiscard]] size_t unsent() const { return log_.end() - sent_; }
     [[nodiscard]] bool has_work() const { return unsent() != 0 || paths_.has_repeats(); }
-    [[nodiscard]] bool is_over() const { return reader_.heard_goodbye() || (said_goodbye_ && acknowledged_ == log_.end()); }
+    [[nodiscard]] bool is_over() const {
+        return reader_.heard_goodbye() || (said_goodbye_ && acknowledged_ == log_.end());
+    }
     void remark(Remark remark);
     void flush();
     void settle();

@@ -27,7 +27,8 @@ Choice choose_path(std::span<Path* const> paths, size_t run, size_t backlog, Tim
     const uint8_t flags = run <= max_express ? express : echo;
     // With no choice and no relay to spare, TCP sets the pace.
     if (paths.size() == 1 && !paths[0]->way.is_relayed()) {
-        const Choice only{paths[0], paths[0]->header_for(cut(run, max_direct_payload * 4 / 5, *paths[0]), flags & express)};
+        const Choice only{paths[0],
+                          paths[0]->header_for(cut(run, max_direct_payload * 4 / 5, *paths[0]), flags & express)};
         return can_go(only) ? only : Choice{};
     }
 

@@ -29,7 +29,8 @@ void Trunk::send(PacketHeader header, const Route& route, std::span<const iovec>
     if (leads_to_relay && header.takes_credit()) {
         size_t& credit = credit_[route.steps[header.step].network];
         credit -= credit_for(header.size, route.steps.size());
-        header.flags = credit < max_packet_credit + credit_kept_from_bulk ? header.flags | starved : header.flags & ~starved;
+        header.flags =
+            credit < max_packet_credit + credit_kept_from_bulk ? header.flags | starved : header.flags & ~starved;
     }
     std::array<std::byte, head_size(max_steps)> head;  // NOLINT(*-member-init): filled as far as used
     std::array<iovec, 1 + max_pieces> pieces;          // NOLINT(*-member-init)
@@ -76,7 +77,8 @@ bool Trunk::read() {
     Failure failure;
     try {
         bool may_have_more = true;
-        for (int reads = 0; may_have_more && reads < max_reads_per_poll; ++reads) total += read_once(may_have_more, failure);
+        for (int reads = 0; may_have_more && reads < max_reads_per_poll; ++reads)
+            total += read_once(may_have_more, failure);
     } catch (const ProtocolError& error) {
         failure = {link::Trouble::garbled, error.what()};
     }
@@ -94,7 +96,8 @@ size_t Trunk::read_once(bool& may_have_more, Failure& failure) {
         landing = junction_.owner_.landing(*this, reader_.packet(), reader_.position());
         landing = landing.first(landing.size() < min_landing ? 0 : std::min(landing.size(), reader_.remaining()));
     }
-    const std::span<std::byte> scratch = junction_.scratch().first(landing.empty() ? Junction::scratch_size : scratch_after_landing);
+    const std::span<std::byte> scratch =
+        junction_.scratch().first(landing.empty() ? Junction::scratch_size : scratch_after_landing);
     const std::array<iovec, 2> pieces{{{landing.data(), landing.size()}, {scratch.data(), scratch.size()}}};
     const size_t size = pipe_->read(std::span(pieces).subspan(landing.empty() ? 1 : 0), failure);
     may_have_more = size == landing.size() + scratch.size();
@@ -144,7 +147,8 @@ void Trunk::return_surplus() {
     for (uint8_t network = 0; network < credit_.size(); ++network) {
         if (credit_[network] <= least_credit) continue;
         const auto surplus = static_cast<uint32_t>(credit_[network] - least_credit);
-        if (try_send({.mark = surplus, .kind = PacketKind::surplus, .subject = network}, {})) credit_[network] -= surplus;
+        if (try_send({.mark = surplus, .kind = PacketKind::surplus, .subject = network}, {}))
+            credit_[network] -= surplus;
     }
 }
 

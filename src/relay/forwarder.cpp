@@ -60,12 +60,14 @@ void Forwarder::forward(Berth& from, Packet packet, std::span<const std::byte> p
     if (header.step + 1 >= header.steps || packet.route.steps[header.step].node != atlas_.own_name().node) {
         throw ProtocolError("it sent a packet that does not pass here");
     }
-    if (header.takes_credit()) CreditPool::spend(from.accounts[packet.route.steps[header.step].network], cost_of(packet));
+    if (header.takes_credit())
+        CreditPool::spend(from.accounts[packet.route.steps[header.step].network], cost_of(packet));
     ++header.step;
     Berth& to = next_berth(packet);
     const Origin origin{from.trunk.key, from.connection};
 
-    if (!to.trunk.is_open() && junction_.now() - to.failed_at >= pause_between_calls) junction_.open(to.trunk, *to.call);
+    if (!to.trunk.is_open() && junction_.now() - to.failed_at >= pause_between_calls)
+        junction_.open(to.trunk, *to.call);
     if (!header.takes_credit()) {
         to.trunk.try_send(header, packet.route);
     } else if (has_failed(to.trunk)) {
@@ -81,7 +83,8 @@ void Forwarder::forward(Berth& from, Packet packet, std::span<const std::byte> p
 Forwarder::Berth& Forwarder::next_berth(const Packet& packet) {
     const net::Step& step = packet.route.steps[packet.header.step];
     const link::Name next = packet.route.after(packet.header.step);
-    if (next.is_relay() && packet.header.step + 1 == packet.header.steps) throw ProtocolError("it sent a packet to a relay");
+    if (next.is_relay() && packet.header.step + 1 == packet.header.steps)
+        throw ProtocolError("it sent a packet to a relay");
     const net::TrunkKey key{next.bits(), step.leaves_by};
     if (const auto found = berths_.find(key); found != berths_.end() && found->second.call) return found->second;
     link::Call call = atlas_.call_over(step, next);
@@ -111,7 +114,8 @@ void Forwarder::on_room(net::Trunk& trunk) {
     Berth& berth = berth_of(trunk);
     for (uint8_t network = 0; network < topology::max_networks; ++network) send_credit(berth, network, 0);
     for (auto& [network, lane] : berth.lanes) {
-        while (send_first(berth, lane.express)) {}
+        while (send_first(berth, lane.express)) {
+        }
     }
     for (size_t idle_turns = 0; berth.waiting != 0 && idle_turns < berth.lanes.size();) {
         auto turn = berth.lanes.lower_bound(berth.next_lane);
@@ -160,8 +164,9 @@ Forwarder::Berth* Forwarder::find(const Origin& origin) {
 void Forwarder::bounce(const Packet& packet, const Origin& origin, Trouble trouble) {
     if (Berth* from = find(origin)) {
         const PacketHeader& header = packet.header;
-        from->trunk.try_send({.path = header.path, .kind = PacketKind::bounce, .subject = header.step, .trouble = trouble},
-                             packet.route.back_from(header.step - 1));
+        from->trunk.try_send(
+            {.path = header.path, .kind = PacketKind::bounce, .subject = header.step, .trouble = trouble},
+            packet.route.back_from(header.step - 1));
     }
     release(packet, origin, true);
 }

@@ -32,12 +32,9 @@ public:
     std::span<std::byte> landing(link::Remote& /*from*/) noexcept override { return landing_place; }
     link::Remote& identify(const link::Address& address) noexcept override { return senders[address.process]; }
 
-    void on_disconnected(link::Remote& /*remote*/, const std::string& reason) noexcept override {
+    void on_departed(link::Remote& /*remote*/) noexcept override { complaints.emplace_back("it departed"); }
+    void on_failed(link::Remote& /*remote*/, const std::string& reason) noexcept override {
         complaints.push_back(reason);
-    }
-    void on_departed(link::Remote& remote) noexcept override { on_disconnected(remote, "it departed"); }
-    void on_failed(link::Remote& remote, const std::string& reason) noexcept override {
-        on_disconnected(remote, reason);
     }
 
     std::map<uint32_t, Sender> senders;
