@@ -9,6 +9,7 @@
 #include "cli/agent_lines.h"
 #include "host/name.h"
 #include "job/mailbox.h"
+#include "relay/relay.h"
 
 namespace yuba::cli {
 namespace {
@@ -36,6 +37,8 @@ void serve_as_relay() {
     check_node(job, *node);
     const job::Mailbox mailbox(job.key);
     {
+        std::optional<relay::Relay> relay;
+        if (job.fabric) relay.emplace(job, launcher.settings());
         Launcher::say("listening");
         // The launcher has no more to say, so its stream stirs only when it ends.
         std::array<pollfd, 2> watched = {{{STDIN_FILENO, POLLIN, 0}, {mailbox.descriptor(), POLLIN, 0}}};

@@ -29,8 +29,10 @@ IpAddress::IpAddress(std::span<const unsigned char> bytes) : size_(bytes.size() 
 std::optional<IpAddress> IpAddress::from(const sockaddr* address) {
     if (address == nullptr) return std::nullopt;
     if (address->sa_family == AF_INET) return from_raw(reinterpret_cast<const sockaddr_in*>(address)->sin_addr);
-    if (address->sa_family == AF_INET6) return from_raw(reinterpret_cast<const sockaddr_in6*>(address)->sin6_addr);
-    return std::nullopt;
+    if (address->sa_family != AF_INET6) return std::nullopt;
+    const in6_addr& v6 = reinterpret_cast<const sockaddr_in6*>(address)->sin6_addr;
+    // A listener for both kinds shows IPv4 addresses in this form.
+    return IN6_IS_ADDR_V4MAPPED(&v6) ? IpAddress(std::span(v6.s6_addr).last(v4_size)) : from_raw(v6);
 }
 
 std::optional<IpAddress> IpAddress::parse(const std::string& text) {

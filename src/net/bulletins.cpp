@@ -34,7 +34,8 @@ void Bulletins::on_failed(const Path& path) {
     }
     const std::string link = link_of(path);
     if (link.empty() || changes_[link] % 2 != 0) return;
-    const char* how = path.failure.trouble == Trouble::no_carrier ? "has lost its carrier" : "has gone silent";
+    const char* how =
+        path.failure.trouble == Trouble::no_carrier ? "has failed: it has no carrier" : "has failed: it is silent";
     job::announce(fmt::format("{} {}", link, ++changes_[link]), fmt::format("{} {}", link, how));
 }
 

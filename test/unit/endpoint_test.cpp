@@ -20,7 +20,7 @@ using endpoint::Until;
 
 constexpr size_t anyone = SIZE_MAX;
 // Past every eager limit, and past what a ring or a frame holds.
-constexpr size_t bulk = endpoint::credit_window + shm::ring_bytes + net::max_payload + 1;
+constexpr size_t bulk = endpoint::credit_window + shm::ring_bytes + net::max_direct_payload + 1;
 
 struct Route {
     size_t from;
@@ -167,9 +167,9 @@ TEST_P(Endpoints, UseTheLinkThatTheSettingNames) {
 
 TEST_P(Endpoints, CarrySizesAroundEveryThreshold) {
     open(2);
-    std::set<size_t> thresholds = {shm::Slot::inline_size, shm::max_piece,   shm::ring_bytes,
-                                   eager_limit(),          net::max_payload, net::BlockPool::max_copied_payload};
-    for (size_t power = 1; power <= net::max_payload; power *= 2) thresholds.insert(power);
+    std::set<size_t> thresholds = {shm::Slot::inline_size, shm::max_piece,          shm::ring_bytes,
+                                   eager_limit(),          net::max_direct_payload, net::max_frame_payload};
+    for (size_t power = 1; power <= net::max_direct_payload; power *= 2) thresholds.insert(power);
     for (const size_t threshold : thresholds) {
         for (const size_t size : {threshold - 1, threshold, threshold + 1}) {
             expect_in_both_orders(size, size, Memory::one_block, Memory::one_block);

@@ -45,7 +45,7 @@ public:
         const size_t before = end_.outgoing_size;
         for (const iovec& piece : pieces) {
             std::span rest(static_cast<const std::byte*>(piece.iov_base), piece.iov_len);
-            while (!rest.empty() && end_.outgoing_size < socket_buffer) {
+            while (!rest.empty() && conduit_.has_room(end_)) {
                 const auto segment = rest.first(std::min(rest.size(), 1 + simulation_.random.below(max_segment)));
                 end_.outgoing.emplace_back(simulation_.now + conduit_.cable->delay,
                                            Bytes(segment.begin(), segment.end()));
@@ -110,6 +110,11 @@ topology::Fabric cabled(std::string_view shape, topology::BitsPerSecond speed) {
         }
     }
     return std::move(builder).build();
+}
+
+bool Conduit::has_room(const End& end) const {
+    const double on_cable = cable->speed * std::chrono::duration<double>(cable->delay).count();
+    return end.outgoing_size < socket_buffer + static_cast<size_t>(on_cable);
 }
 
 void Conduit::reset() {
@@ -289,7 +294,7 @@ void Simulation::step() {
         for (const size_t from : {0, 1}) carry(conduit, from);
         for (Conduit::End& end : conduit.ends) {
             if (end.trunk == nullptr || end.process->is_stopped) continue;
-            if (end.awaits_room && end.outgoing_size < socket_buffer) end.trunk->drain();
+            if (end.awaits_room && conduit.has_room(end)) end.trunk->drain();
             if (!end.incoming.empty() || end.is_broken) end.trunk->read();
         }
     }

@@ -40,6 +40,7 @@ struct Conduit {
         bool is_broken = false;
     };
 
+    [[nodiscard]] bool has_room(const End& end) const;
     // What is on its way is lost.
     void reset();
 
