@@ -10,7 +10,7 @@ mkdir "$scratch/bin"
 cat >"$scratch/bin/noting-ssh" <<AGENT
 #!/bin/sh
 case "\$*" in *relay*) echo "\$1" >>$scratch/asked && [ -e "$scratch/down.\$1" ] && exec sleep 600 ;; esac
-exec ssh "\$@"
+exec $(command -v ssh) "\$@"
 AGENT
 cat >"$scratch/bin/srun" <<AGENT
 #!/bin/bash
