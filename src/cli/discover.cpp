@@ -98,7 +98,8 @@ std::string summary(const Fabric& fabric) {
     }
     std::string text = fmt::format("hosts: {}\n", hosts);
     if (const auto& shape = fabric.shape()) {
-        text += fmt::format("shape: {} (wraps: {})\n", shape->text(), shape->wrap_text());
+        const std::string wrap = shape->wrap_text();
+        text += fmt::format("shape: {}{}\n", shape->text(), wrap == "none" ? "" : ", wrapping " + wrap);
     }
     text += fmt::format("cables: {}{}\n", cable_ends / 2, at_speeds(speeds));
     for (topology::SwitchId id = 0; id < fabric.switch_count(); ++id) {

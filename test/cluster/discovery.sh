@@ -50,7 +50,7 @@ ring() {
     ip netns exec h2 tc qdisc add dev cable1 root pfifo limit 0
     ip netns exec h1 tc qdisc add dev cable1 root pfifo limit 0
     discover
-    expect_output '^shape: 5 '
+    expect_output '^shape: 5, wrapping x'
     expect_output '^yuba: the cable between h1:cable1 .* and h2:cable1 .* is missing or broken'
     expect_lines 1 '^yuba:'
 
@@ -68,7 +68,7 @@ ring() {
     done
     await is_up h1 cable1 && await is_up h2 cable1 && await is_up h3 cable3 && await is_up h4 cable3
     discover
-    expect_output '^shape: 5 '
+    expect_output '^shape: 5, wrapping x'
     expect_output '^yuba: a cable is miswired: it joins h1:cable1 .* to h4:cable3'
     expect_output '^yuba: a cable is miswired: it joins h2:cable1 .* to h3:cable3'
 }
