@@ -1,13 +1,15 @@
 #include "cli/job_hosts.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <charconv>
 #include <filesystem>
-#include <fstream>
+#include <sstream>
 #include <unordered_map>
 
 #include "base/error.h"
 #include "cli/assignments.h"
+#include "cli/files.h"
 #include "cli/mpirun_options.h"
 #include "host/name.h"
 
@@ -18,6 +20,7 @@ using Hosts = std::vector<JobHost>;
 using Words = std::vector<std::string>;
 
 constexpr size_t most_hosts = 1 << 20;
+constexpr size_t largest_file = size_t{256} << 20;
 
 unsigned parse_count(std::string_view text, std::string_view place) {
     unsigned count = 0;
@@ -69,8 +72,9 @@ std::vector<Line> read_lines(const std::string& path) {
     if (std::error_code unreadable; !std::filesystem::is_regular_file(path, unreadable)) {
         throw Error("cannot read {}: {}", path, unreadable ? unreadable.message() : "it is not a plain file");
     }
-    std::ifstream file(path);
-    if (!file) throw Error("cannot read {}: {}", path, describe_errno(errno));
+    std::string content = boost::replace_all_copy(read_input_file(path, largest_file), "\r\n", "\n");
+    std::ranges::replace(content, '\r', '\n');
+    std::istringstream file(content);
     std::vector<Line> lines;
     bool in_comment = false;
     size_t number = 1;
@@ -86,7 +90,7 @@ std::vector<Line> read_lines(const std::string& path) {
                 kept += rest.front();
             }
         }
-        Words words = split_list(kept, " \t\r");
+        Words words = split_list(kept, " \t");
         if (!words.empty()) lines.push_back({fmt::format("{}:{}", path, number), std::move(words)});
     }
     return lines;
@@ -153,6 +157,7 @@ Hosts hosts_of_program(std::span<const MpirunOption> options, size_t program) {
             std::ranges::move(parse_host_list(option.values[0]), std::back_inserter(listed));
         } else if (option.is_one_of({"hostfile", "machinefile"})) {
             filed = read_hostfile(option.values[0]);
+            if (filed.empty()) throw Error("{} names no host", option.values[0]);
         }
     }
     for (JobHost& host : listed) {
@@ -170,7 +175,7 @@ Hosts default_hosts(std::span<const std::string> arguments) {
     std::string path = file_named_by(arguments, {"default-hostfile"}, {"orte_default_hostfile"});
     if (path.empty()) {
         path = mpi_configuration_folder() + "/openmpi-default-hostfile";
-        if (!std::ifstream(path)) path = "none";
+        if (std::error_code unknown; !std::filesystem::exists(path, unknown)) path = "none";
     }
     Hosts hosts = path == "none" ? Hosts() : read_hostfile(path);
     if (hosts.empty()) hosts.push_back({host::name(), std::nullopt});

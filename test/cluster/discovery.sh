@@ -83,6 +83,12 @@ pair() {
 
     ! yuba discover --host h0,h1 -o "$scratch/none/fabric.toml" 2>"$output" || fail "it wrote to no folder"
     expect_output '^yuba: cannot write .*none/fabric.toml'
+    printf '\xef\xbb\xbf# rack 1\r\nh0 slots=2\rh1\r\n' >"$scratch/hosts"
+    yuba discover --hostfile "$scratch/hosts" >"$output"
+    expect_output '"h1", at'
+    echo '# none' >"$scratch/hosts"
+    ! yuba discover --hostfile "$scratch/hosts" 2>"$output" || fail "it took a hostfile with no host"
+    expect_output '^yuba: .*hosts names no host'
     ! yuba discover --host h7,h8 2>"$output" || fail "it found hosts that do not exist"
     expect_output '^yuba: no host answers; h7: .*no host "h7"'
 }

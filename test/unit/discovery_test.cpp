@@ -38,7 +38,7 @@ Cabling cabling_of(const Shape& shape, unsigned seed = 0) {
 
 // Also checks that the coordinates agree with every cable but the extra ones.
 Recognition recognised(const Cabling& cabling) {
-    const Recognition found = recognise_shape(cabling).value_or(Recognition{Shape::parse("line:1"), {}, {}, {}});
+    Recognition found = recognise_shape(cabling).value_or(Recognition{Shape::parse("line:1"), {}, {}, {}});
     EXPECT_EQ(std::set(found.nodes.begin(), found.nodes.end()).size(), cabling.answered.size());
     if (found.nodes.empty()) return found;
     for (const auto& [one, other] : cabling.cables) {
