@@ -48,7 +48,7 @@ void add_report(CLI::App& app) {
     command->callback([options] { report_statistics(*options); });
 }
 
-const Registration registration([](CLI::App& app) {
+const Registration cluster_commands([](CLI::App& app) {
     add_discover(app);
     add_relay(app);
     add_report(app);

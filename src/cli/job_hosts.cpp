@@ -20,7 +20,7 @@ using Hosts = std::vector<JobHost>;
 using Words = std::vector<std::string>;
 
 constexpr size_t most_hosts = 1 << 20;
-constexpr size_t largest_file = size_t{256} << 20;
+constexpr size_t largest_hostfile = size_t{256} << 20;
 
 unsigned parse_count(std::string_view text, std::string_view place) {
     unsigned count = 0;
@@ -72,7 +72,7 @@ std::vector<Line> read_lines(const std::string& path) {
     if (std::error_code unreadable; !std::filesystem::is_regular_file(path, unreadable)) {
         throw Error("cannot read {}: {}", path, unreadable ? unreadable.message() : "it is not a plain file");
     }
-    std::string content = boost::replace_all_copy(read_input_file(path, largest_file), "\r\n", "\n");
+    std::string content = boost::replace_all_copy(read_input_file(path, largest_hostfile), "\r\n", "\n");
     std::ranges::replace(content, '\r', '\n');
     std::istringstream file(content);
     std::vector<Line> lines;

@@ -11,7 +11,7 @@
 namespace yuba::cli {
 namespace {
 
-using Words = std::span<char*>;
+using Argv = std::span<char*>;
 
 void exit_with(int status) {
     if (status != EXIT_SUCCESS) throw CLI::RuntimeError(status);
@@ -51,7 +51,7 @@ void add_env(CLI::App& app, RunOptions& options) {
 
 // The words of `yuba run` end at the first that is not one of its options. CLI11 never sees the rest, so that it
 // cannot take, split or reorder any of mpirun's.
-size_t count_own_words(Words words, const CLI::App& run) {
+size_t count_own_words(Argv words, const CLI::App& run) {
     if (words.size() < 2 || !run.check_name(words[1])) return words.size();
     size_t count = 2;
     while (count < words.size()) {
@@ -64,7 +64,7 @@ size_t count_own_words(Words words, const CLI::App& run) {
     return std::min(count, words.size());
 }
 
-int run_command(Words words) {
+int run_command(Argv words) {
     CLI::App app("Runs unchanged MPI programs on Yuba.", "yuba");
     app.set_version_flag("--version", "yuba " PACKAGE_VERSION);
     app.require_subcommand(0, 1);

@@ -17,14 +17,14 @@ finish_with_lines() {
 
 # break_and_mend ROUTE BREAK MEND CABLE
 break_and_mend() {
-    local between="between (h$4 and h$(($4 + 1))|h$(($4 + 1)) and h$4)"
+    local between="between h$4 .* and h$(($4 + 1)) "
     start_traffic job "$1" "${ranks[@]}"
     carries_traffic "h$4" "cable$4"
     $2 "$4"
     traffic_flows
-    await has_line "^yuba: .*$between.* failed"
+    await has_line "^yuba: .*$between.*failed"
     $3 "$4"
-    await has_line "^yuba: .*$between.* is back"
+    await has_line "^yuba: .*$between.*is back"
     carries_traffic "h$4" "cable$4"
     finish_with_lines 2
     report
@@ -47,8 +47,8 @@ stop_busy
 plug_in 2
 grep -E '^(yuba|longest)' "$output"
 expect_lines 1 '^yuba.*relay on h1'
-expect_lines 1 '^yuba.*between (h2 and h3|h3 and h2)'
-reject_output 'h1 and|and h1'
+expect_lines 1 '^yuba.*between h2 .* and h3 '
+reject_output '(between|and) h1 '
 
 echo "Ranks that are stopped for longer than the timeout are not dead, and neither are their cables."
 start_traffic job pml "${ranks[@]}" -x YUBA_PEER_TIMEOUT=2
