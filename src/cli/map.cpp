@@ -18,7 +18,7 @@ using topology::Position;
 struct MapOptions {
     FabricOptions machine;
     JobShapeOptions job;
-    size_t dimensions = 3;
+    std::optional<size_t> dimensions;
     unsigned ranks_per_node = 1;
     std::optional<std::string> picture_file;
     std::optional<std::string> rankfile;
@@ -33,7 +33,7 @@ public:
           fabric_(options.machine.fabric()),
           faults_(options.machine.faults(fabric_)),
           torus_(given_ ? place_grid(fabric_, faults_, given_->grid)
-                        : largest_torus(fabric_, faults_, options.dimensions)),
+                        : largest_torus(fabric_, faults_, options.dimensions.value_or(usual_dimensions(fabric_)))),
           dropped_(dropped_nodes(fabric_, faults_, torus_)),
           longest_hop_(longest_hop(fabric_, faults_, torus_)) {}
 
@@ -63,7 +63,7 @@ public:
             for (const NodeId node : nodes) all.push_back(node_json(fabric_, node));
             return all;
         };
-        Json report = {{"extent", torus_.grid.extent()}, {"longest_hop", longest_hop_}};
+        Json report = {{"extent", torus_.grid.extent()}, {"longest_hop", longest_hop_ ? Json(*longest_hop_) : Json()}};
         report["nodes"] = list(torus_.nodes);
         report["dropped"] = list(dropped_);
         if (!fabric_.is_bare_shape()) {
@@ -74,7 +74,7 @@ public:
 
     [[nodiscard]] std::string picture() const { return draw_torus(fabric_, faults_, torus_, summary()); }
 
-    // A rank that is alone on its node keeps all the cores.
+    // A rank that is alone on its node gets all the sockets.
     [[nodiscard]] std::string rankfile() const {
         const std::vector<Position> positions = positions_of_ranks();
         std::vector<unsigned> sharing(torus_.nodes.size());
@@ -84,7 +84,7 @@ public:
         for (size_t rank = 0; rank < positions.size(); ++rank) {
             const Position position = positions[rank];
             text += fmt::format("rank {}={} slot={}\n", rank, fabric_.host_name(torus_.nodes[position]),
-                                sharing[position] == 1 ? "*" : std::to_string(seated[position]++));
+                                sharing[position] == 1 ? "S*" : std::to_string(seated[position]++));
         }
         return text;
     }
@@ -99,7 +99,8 @@ private:
     [[nodiscard]] std::string summary() const {
         return fmt::format("virtual {} {}: {} of {} working nodes, longest hop {}",
                            torus_.grid.is_mesh() ? "mesh" : "torus", fmt::join(torus_.grid.extent(), "x"),
-                           torus_.nodes.size(), torus_.nodes.size() + dropped_.size(), longest_hop_);
+                           torus_.nodes.size(), torus_.nodes.size() + dropped_.size(),
+                           longest_hop_ ? std::to_string(*longest_hop_) : "unknown");
     }
 
     [[nodiscard]] std::vector<Position> positions_of_ranks() const {
@@ -113,7 +114,7 @@ private:
     topology::Faults faults_;
     topology::VirtualTorus torus_;
     std::vector<NodeId> dropped_;
-    uint32_t longest_hop_;
+    std::optional<uint32_t> longest_hop_;
 };
 
 void run_map(const MapOptions& options) {
@@ -138,7 +139,6 @@ const Registration registration([](CLI::App& app) {
     options->job.add_to(*command);
     command->add_option("--dims", options->dimensions, "Find the largest torus of 1, 2 or 3 dimensions")
         ->check(CLI::Range(size_t{1}, topology::max_job_axes).description(""))
-        ->capture_default_str()
         ->excludes("--job-shape", "--vcoordfile");
     command->add_option("--ranks-per-node", options->ranks_per_node, "For --rankfile and --slurm-hosts")
         ->check(CLI::Range(1, 4096).description(""))

@@ -201,14 +201,14 @@ struct Prediction {
 
 std::vector<Scenario> scenarios_of(const PredictOptions& options, const Router& router, const Faults& faults) {
     const Fabric& fabric = router.fabric();
-    const size_t usual_dimensions = std::min<size_t>(3, fabric.shape() ? fabric.shape()->dimensions() : 3);
     std::vector<Scenario> scenarios;
     for (const bool has_faults : {false, true}) {
         if (has_faults && faults == fabric.known_faults()) break;
         const Faults& present = has_faults ? faults : fabric.known_faults();
         topology::VirtualTorus placed =
             options.job_shape.empty()
-                ? largest_torus(fabric, present, options.dimensions != 0 ? options.dimensions : usual_dimensions)
+                ? largest_torus(fabric, present,
+                                options.dimensions != 0 ? options.dimensions : usual_dimensions(fabric))
                 : place_grid(fabric, present, topology::Grid::parse(options.job_shape));
         scenarios.push_back({has_faults, false, in_listed_order(router, present, placed.grid)});
         scenarios.push_back({has_faults, true, std::move(placed)});

@@ -58,6 +58,19 @@ Words rewrite(std::span<const std::string> arguments, size_t ranks, IsOutdated i
     return words;
 }
 
+// Open MPI's sequential mapper binds only on mpirun's own host, unless --novm has it take all hosts for copies of that
+// one. They need not be, so ranks are bound only on request.
+Words sequential_mapping(std::span<const std::string> arguments) {
+    std::string binding = mca_value(arguments, {"hwloc_base_binding_policy"});
+    for (const MpirunOption& option : find_mpirun_options(arguments)) {
+        if (option.name == "bind-to") binding = option.values[0];
+        if (option.name.starts_with("bind-to-")) binding = option.name;
+    }
+    if (binding.empty()) return {"--map-by", "seq", "--bind-to", "none"};
+    if (binding.ends_with("none")) return {"--map-by", "seq"};
+    return {"--map-by", "seq", "--novm"};
+}
+
 }  // namespace
 
 RankRequest read_rank_request(std::span<const std::string> mpirun_arguments) {
@@ -86,12 +99,11 @@ Words with_rank_count(std::span<const std::string> mpirun_arguments, size_t rank
         mpirun_arguments, ranks, [](const MpirunOption&) { return false; }, [](size_t, size_t) { return Words(); });
 }
 
-// Unlike a rankfile, the sequential mapper leaves the binding to mpirun and its options.
 Words with_host_of_each_rank(std::span<const std::string> mpirun_arguments, std::span<const std::string> hosts) {
     constexpr size_t most_in_one_word = 256;  // the kernel limits each word too
     const auto names_hosts = [](const MpirunOption& option) { return option.is_one_of({"H", "host"}); };
     return rewrite(mpirun_arguments, hosts.size(), names_hosts, [&](size_t first_rank, size_t count) {
-        Words options = first_rank == 0 ? Words{"--map-by", "seq"} : Words();
+        Words options = first_rank == 0 ? sequential_mapping(mpirun_arguments) : Words();
         for (size_t done = 0; done < count; done += most_in_one_word) {
             const auto some = hosts.subspan(first_rank + done, std::min(most_in_one_word, count - done));
             options.insert(options.end(), {"--host", fmt::to_string(fmt::join(some, ","))});

@@ -105,7 +105,9 @@ void relax(const Flows& pattern, const DistanceTable& distances, std::vector<uin
         for (const Flow flow : row) heaviest = std::max(heaviest, flow.amount);
     }
     const int64_t steps = std::min<int64_t>(1'000'000, 200 * std::ssize(pattern) * std::ssize(sites));
-    const int64_t first_tolerance = int64_t{12} * heaviest;
+    int64_t total = 0;
+    for (size_t talker = 0; talker < pattern.size(); ++talker) total += strain_at(talker, pattern, distances, sites);
+    const int64_t first_tolerance = std::max(int64_t{12} * heaviest, total / std::ssize(pattern));
 
     std::minstd_rand random;
     std::vector<uint32_t> trial = sites;

@@ -136,11 +136,11 @@ private:
         }
         parts +=
             text_at(centre + Point(0, 4), style.label, R"(text-anchor="middle" font-weight="bold" font-size="10")");
-        // First in white and wider, so that the name stands clear of the links.
-        for (const char* paint : {R"(stroke="white" stroke-width="3" stroke-linejoin="round")", R"(fill="#555555")"}) {
-            parts += text_at(centre + Point(0, radius + 12), fabric_.node_text(node),
-                             fmt::format(R"(text-anchor="middle" font-size="9" {})", paint));
-        }
+        const std::string name = fabric_.node_text(node);
+        const double width = 4 + 4.6 * static_cast<double>(name.size());
+        parts += fmt::format(R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="11" fill="white" opacity="0.85"/>)",
+                             centre.real() - width / 2, centre.imag() + radius + 3, width);
+        parts += text_at(centre + Point(0, radius + 12), name, R"(text-anchor="middle" font-size="9")");
         return fmt::format("<g>{}</g>\n", parts);
     }
 

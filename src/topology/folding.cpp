@@ -79,12 +79,7 @@ std::optional<Deal> natural_deal(const Shape& shape, size_t dimensions) {
 class Plane {
 public:
     Plane(const Shape& whole, AxisSet axes, std::span<const NodeId> usable, Axis wanted, Fit fit)
-        : whole_(&whole),
-          shape_(flattened(whole, axes)),
-          wanted_(wanted),
-          fit_(fit),
-          lines_(lines_of(shape_, shape_.size())),
-          graph_(shape_.size()) {
+        : whole_(&whole), shape_(flattened(whole, axes)), wanted_(wanted), fit_(fit), graph_(shape_.size()) {
         Grid({shape_.axes().begin(), shape_.axes().end()}).for_each_edge([&](Vertex one, Vertex other, size_t) {
             graph_.join(one, other);
         });
@@ -121,15 +116,14 @@ private:
     }
 
     void find_ring() {
-        ring_ = fit_ == Fit::largest ? longest_ring(graph_, lines_) : ring_for(wanted_, graph_, lines_);
-        if (fit_ == Fit::loose && ring_.empty()) ring_ = tour_of_first(wanted_.length, graph_, lines_);
+        ring_ = fit_ == Fit::largest ? longest_ring(graph_, shape_) : ring_for(wanted_, graph_, shape_);
+        if (fit_ == Fit::loose && ring_.empty()) ring_ = tour_of_first(wanted_.length, graph_, shape_);
     }
 
     const Shape* whole_;
     Shape shape_;
     Axis wanted_;
     Fit fit_;
-    Lines lines_;
     Graph graph_;
     Ring ring_;
 };

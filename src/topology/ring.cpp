@@ -11,6 +11,48 @@ namespace {
 
 constexpr uint32_t none = UINT32_MAX;
 
+// A snake through a mesh or torus, which crosses it along one axis again and again. Each crossing is a line.
+struct Lines {
+    std::vector<Vertex> snake;
+    size_t length = 1;
+};
+
+// Rings of three allow every length. Other rings, and pairs, at least leave no vertex over.
+std::vector<size_t> axes_by_merit(const std::optional<Shape>& shape) {
+    std::vector<size_t> order(shape ? shape->dimensions() : 1);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, std::greater(), [&](size_t axis) {
+        const auto [length, wraps] = shape->axes()[axis];
+        return std::tuple(length == 3 && wraps, wraps && length % 2 == 1, length % 2 == 0, length > 1, axis);
+    });
+    while (order.size() > 1 && shape->axes()[order.back()].length == 1) order.pop_back();
+    return order;
+}
+
+// Without a shape, each vertex is a line.
+Lines lines_along(size_t along, const Graph& graph, const std::optional<Shape>& shape) {
+    if (!shape) return {Grid::torus(std::array{graph.size()}).snake()};
+    std::vector<size_t> order(shape->dimensions());
+    std::iota(order.begin(), order.end(), 0);
+    std::erase(order, along);
+    order.push_back(along);
+
+    std::vector<Axis> axes(order.size());
+    std::ranges::transform(order, axes.begin(), [&](size_t axis) { return shape->axes()[axis]; });
+    const Grid turned(axes);
+    Lines lines{turned.snake(), axes.back().length};
+    for (Vertex& place : lines.snake) {
+        Vertex vertex = 0;
+        for (size_t i = 0; i < order.size(); ++i) vertex += turned.coordinate(place, i) * shape->stride(order[i]);
+        place = vertex;
+    }
+    return lines;
+}
+
+Lines best_lines(const Graph& graph, const std::optional<Shape>& shape) {
+    return lines_along(axes_by_merit(shape)[0], graph, shape);
+}
+
 // Covers a graph with short rings, and merges them. Two rings that have an edge each on opposite sides of a square
 // become one by taking its other two sides instead.
 //
@@ -219,6 +261,25 @@ void shorten(const Graph& graph, Ring& ring, size_t length) {
     }
 }
 
+Ring longest_along(const Lines& lines, const Graph& graph) {
+    constexpr size_t most_to_search = 1024;
+    Ring ring = Merger(graph, lines.snake, lines.length).merge_all();
+    const std::vector<Vertex> vertices = graph.vertices();
+    return vertices.size() > most_to_search ? ring : RingSearch(graph, std::move(ring)).run(vertices);
+}
+
+Ring ring_of_length(const Graph& graph, const Lines& lines, size_t length) {
+    // As few lines as will do, to keep the ring compact.
+    for (size_t taken = (length + lines.length - 1) / lines.length * lines.length;; taken *= 2) {
+        const bool takes_all = taken >= lines.snake.size();
+        Ring ring = takes_all ? longest_along(lines, graph)
+                              : Merger(graph, std::span(lines.snake).first(taken), lines.length).merge_all();
+        shorten(graph, ring, length);
+        if (ring.size() == length) return ring;
+        if (takes_all) return {};
+    }
+}
+
 std::vector<Vertex> path_of_length(const Graph& graph, const Lines& lines, size_t length) {
     std::vector<Vertex> path;
     for (const Vertex vertex : lines.snake) {
@@ -226,7 +287,7 @@ std::vector<Vertex> path_of_length(const Graph& graph, const Lines& lines, size_
         if (graph.has(vertex)) path.push_back(vertex);
         if (path.size() == length) return path;
     }
-    path = longest_ring(graph, lines);
+    path = longest_along(lines, graph);
     path.resize(path.size() < length ? 0 : length);
     return path;
 }
@@ -248,54 +309,22 @@ void append_tree(Vertex root, const std::vector<std::vector<Vertex>>& children, 
 
 }  // namespace
 
-Lines lines_of(const std::optional<Shape>& shape, Vertex size) {
-    Lines lines{std::vector<Vertex>(size)};
-    std::iota(lines.snake.begin(), lines.snake.end(), 0);
-    if (!shape) return lines;
-
-    // Rings of three allow every length. Pairs and rings at least leave no vertex over.
-    const auto merit = [&](size_t axis) {
-        const auto [length, wraps] = shape->axes()[axis];
-        return std::tuple(length == 3 && wraps, wraps && length % 2 == 1, length % 2 == 0, length > 1, axis);
-    };
-    std::vector<size_t> order(shape->dimensions());
-    std::iota(order.begin(), order.end(), 0);
-    const auto along = std::ranges::max_element(order, {}, merit);
-    std::rotate(along, along + 1, order.end());
-
-    std::vector<Axis> axes(order.size());
-    std::ranges::transform(order, axes.begin(), [&](size_t axis) { return shape->axes()[axis]; });
-    const Grid turned(axes);
-    std::ranges::transform(turned.snake(), lines.snake.begin(), [&](Position position) {
-        Vertex vertex = 0;
-        for (size_t i = 0; i < order.size(); ++i) vertex += turned.coordinate(position, i) * shape->stride(order[i]);
-        return vertex;
-    });
-    lines.length = axes.back().length;
-    return lines;
+Ring longest_ring(const Graph& graph, const std::optional<Shape>& shape) {
+    return longest_along(best_lines(graph, shape), graph);
 }
 
-Ring longest_ring(const Graph& graph, const Lines& lines) {
-    constexpr size_t most_to_search = 1024;
-    Ring ring = Merger(graph, lines.snake, lines.length).merge_all();
-    const std::vector<Vertex> vertices = graph.vertices();
-    return vertices.size() > most_to_search ? ring : RingSearch(graph, std::move(ring)).run(vertices);
-}
-
-Ring ring_for(Axis axis, const Graph& graph, const Lines& lines) {
-    if (!axis.wraps) return path_of_length(graph, lines, axis.length);
-    // As few lines as will do, to keep the ring compact.
-    for (size_t taken = (axis.length + lines.length - 1) / lines.length * lines.length;; taken *= 2) {
-        const bool takes_all = taken >= lines.snake.size();
-        Ring ring = takes_all ? longest_ring(graph, lines)
-                              : Merger(graph, std::span(lines.snake).first(taken), lines.length).merge_all();
-        shorten(graph, ring, axis.length);
-        if (ring.size() == axis.length) return ring;
-        if (takes_all) return {};
+Ring ring_for(Axis axis, const Graph& graph, const std::optional<Shape>& shape) {
+    if (graph.vertices().size() < axis.length) return {};
+    for (const size_t along : axes_by_merit(shape)) {
+        const Lines lines = lines_along(along, graph, shape);
+        Ring ring = axis.wraps ? ring_of_length(graph, lines, axis.length) : path_of_length(graph, lines, axis.length);
+        if (!ring.empty()) return ring;
     }
+    return {};
 }
 
-std::vector<Vertex> tour_of_first(size_t count, Graph graph, const Lines& lines) {
+std::vector<Vertex> tour_of_first(size_t count, Graph graph, const std::optional<Shape>& shape) {
+    const Lines lines = best_lines(graph, shape);
     size_t found = 0;
     for (const Vertex vertex : lines.snake) {
         if (graph.has(vertex) && ++found > count) graph.remove(vertex);
@@ -318,7 +347,7 @@ std::vector<Vertex> tour_of_first(size_t count, Graph graph, const Lines& lines)
         }
         for (const Vertex root : roots) append_tree(root, children, order);
     };
-    append_with_trees(longest_ring(graph, lines));
+    append_with_trees(longest_along(lines, graph));
     for (const Vertex vertex : lines.snake) {
         if (graph.has(vertex) && !seen[vertex]) append_with_trees({vertex});
     }

@@ -72,8 +72,6 @@ public:
     }
 
 private:
-    [[nodiscard]] Lines lines() const { return lines_of(shape_, wiring_.fabric().size()); }
-
     // Tofu is built to give up nodes for the sake of neighbours. Elsewhere they are dearer.
     [[nodiscard]] bool is_worth_its_loss(const Grid& cabled, const Grid& fullest) const {
         if (cabled.squeezed().dimensions() < fullest.squeezed().dimensions()) return false;
@@ -83,13 +81,13 @@ private:
 
     [[nodiscard]] std::optional<VirtualTorus> largest_cabled(size_t dimensions) const {
         if (dimensions > 1) return shape_ ? fold_largest(*shape_, cables_, dimensions) : std::nullopt;
-        Ring ring = longest_ring(cables_, lines());
+        Ring ring = longest_ring(cables_, shape_);
         return VirtualTorus{Grid({{static_cast<uint32_t>(ring.size()), true}}), std::move(ring)};
     }
 
     [[nodiscard]] std::optional<VirtualTorus> place_cabled(const Grid& grid) const {
         if (const Grid line = grid.squeezed(); line.dimensions() == 1) {
-            if (Ring ring = ring_for(line.axes()[0], cables_, lines()); !ring.empty()) return {{grid, std::move(ring)}};
+            if (Ring ring = ring_for(line.axes()[0], cables_, shape_); !ring.empty()) return {{grid, std::move(ring)}};
         } else if (auto folded = shape_ ? fold_exactly(*shape_, cables_, grid) : std::nullopt) {
             return folded;
         }
@@ -98,7 +96,7 @@ private:
     }
 
     [[nodiscard]] VirtualTorus along_tour(const Grid& grid) const {
-        const std::vector<Vertex> tour = tour_of_first(grid.size(), cables_, lines());
+        const std::vector<Vertex> tour = tour_of_first(grid.size(), cables_, shape_);
         const std::vector<Position> snake = grid.snake();
         VirtualTorus torus{grid, std::vector<NodeId>(grid.size())};
         for (size_t i = 0; i < tour.size(); ++i) torus.nodes[snake[i]] = tour[i];
@@ -128,6 +126,10 @@ private:
 
 }  // namespace
 
+size_t usual_dimensions(const Fabric& fabric) {
+    return std::min(max_job_axes, fabric.shape() ? fabric.shape()->dimensions() : max_job_axes);
+}
+
 VirtualTorus largest_torus(const Fabric& fabric, const Faults& faults, size_t dimensions) {
     return Placer(fabric, faults, {}).largest(dimensions);
 }
@@ -147,13 +149,15 @@ std::vector<NodeId> dropped_nodes(const Fabric& fabric, const Faults& faults, co
     return dropped;
 }
 
-uint32_t longest_hop(const Fabric& fabric, const Faults& faults, const VirtualTorus& torus) {
+std::optional<uint32_t> longest_hop(const Fabric& fabric, const Faults& faults, const VirtualTorus& torus) {
+    constexpr uint64_t most_effort = 50'000'000;
     Wiring wiring(fabric, faults);
     uint32_t longest = 0;
     torus.grid.for_each_edge([&](Position one, Position other, size_t) {
-        longest = std::max(longest, wiring.distance(torus.nodes[one], torus.nodes[other]));
+        const bool gives_up = wiring.searched() > most_effort;
+        longest = std::max(longest, gives_up ? unreachable : wiring.distance(torus.nodes[one], torus.nodes[other]));
     });
-    return longest;
+    return longest == unreachable ? std::nullopt : std::optional(longest);
 }
 
 }  // namespace yuba::topology

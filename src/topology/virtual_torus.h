@@ -14,6 +14,9 @@ struct VirtualTorus {
     std::vector<NodeId> nodes;  // of each position
 };
 
+// Three, unless the fabric's shape has fewer axes.
+size_t usual_dimensions(const Fabric& fabric);
+
 // The largest torus of 1, 2 or 3 dimensions that can be found. Throws if no node works.
 VirtualTorus largest_torus(const Fabric& fabric, const Faults& faults, size_t dimensions);
 
@@ -25,7 +28,8 @@ VirtualTorus place_grid(const Fabric& fabric, const Faults& faults, const Grid& 
 // The working nodes that the torus leaves out.
 std::vector<NodeId> dropped_nodes(const Fabric& fabric, const Faults& faults, const VirtualTorus& torus);
 
-// The most cables between two virtual neighbours on the shortest way. Crossing a switch takes two.
-uint32_t longest_hop(const Fabric& fabric, const Faults& faults, const VirtualTorus& torus);
+// The most cables between two virtual neighbours on the shortest way. Crossing a switch takes two. None if some
+// do not reach each other, or if a huge torus fits so badly that measuring it would take more than seconds.
+std::optional<uint32_t> longest_hop(const Fabric& fabric, const Faults& faults, const VirtualTorus& torus);
 
 }  // namespace yuba::topology

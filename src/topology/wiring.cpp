@@ -104,6 +104,7 @@ uint32_t Wiring::distance(NodeId from, NodeId to) {
         leads.pop();
         for (const Vertex neighbour : graph_.neighbours(vertex)) reach(neighbour, reached_[vertex] + 1);
     }
+    searched_ += touched.size();
     const uint32_t cables = reached_[to];
     for (const Vertex vertex : touched) reached_[vertex] = unreachable;
     return cables;

@@ -58,13 +58,14 @@ class Wiring {
 public:
     Wiring(const Fabric& fabric, const Faults& faults);
 
-    [[nodiscard]] const Fabric& fabric() const { return fabric_; }
     // The most nodes that all reach each other.
     [[nodiscard]] std::vector<NodeId> largest_part() const;
     // These nodes and the direct cables between them.
     [[nodiscard]] Graph cables_among(std::span<const NodeId> nodes) const;
 
     [[nodiscard]] uint32_t distance(NodeId from, NodeId to);
+    // How many vertices all those calls have looked at.
+    [[nodiscard]] uint64_t searched() const { return searched_; }
     // Nodes that do not reach each other count as very far apart.
     [[nodiscard]] DistanceTable distances_among(std::span<const NodeId> nodes) const;
 
@@ -73,6 +74,7 @@ private:
     Graph graph_;
     bool coordinates_bound_distance_;
     std::vector<uint32_t> reached_;  // all `unreachable` between calls of distance
+    uint64_t searched_ = 0;
 };
 
 }  // namespace yuba::topology

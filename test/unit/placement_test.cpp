@@ -278,6 +278,12 @@ TEST_F(Seeded, JobShapesThatFitThePlanesAreCabled) {
     }
 }
 
+TEST(PlaceGrid, FitsTheFullJobOfKAroundAFault) {
+    Machine machine = tofu(24, 18, 17);
+    machine.faults.fail(machine.fabric.parse_node("4,2,8,0,1,1"));
+    EXPECT_EQ(machine.longest(place_grid(machine.fabric, machine.faults, Grid::parse("48x54x32"))), 1U);
+}
+
 TEST(PlaceGrid, AMeshNeedsNoWayBack) {
     const Machine machine{Fabric::from_shape("mesh:5x7")};
     EXPECT_EQ(machine.longest(place_grid(machine.fabric, {}, Grid::parse("7x5:mesh")), false), 1U);
