@@ -92,7 +92,7 @@ RankMap parse_vcoords(std::string_view text, std::string_view source, const std:
     std::vector<uint32_t> extent = grid ? grid->extent() : std::vector<uint32_t>();
     std::vector<uint32_t> coordinates;  // of all ranks, one after another
     size_t number = 0;
-    for (const std::string_view whole : split(text, '\n')) {
+    for (const std::string_view whole : split(text, text.find('\n') == std::string_view::npos ? '\r' : '\n')) {
         ++number;
         const std::string_view line = trimmed(whole.substr(0, whole.find('#')), " \t\r");
         if (line.empty()) continue;

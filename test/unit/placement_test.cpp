@@ -161,13 +161,20 @@ protected:
         return tofu(lengths[0], lengths[1], lengths[2], std::array{"none", "x", "y", "z", "xz", "xyz"}[below(6)]);
     }
 
+    void fail_some_node(Machine& machine) { machine.faults.fail(below(machine.fabric.size())); }
+
+    void cut_some_cable(Machine& machine) {
+        const NodeId node = below(machine.fabric.size());
+        machine.cut_cable({node, static_cast<PortNumber>(below(machine.fabric.port_count(node)))});
+    }
+
     std::mt19937 random{2011};
 };
 
-TEST_F(Seeded, OneFailedNodeOfALargeShapeIsIsolated) {
-    for (int trial = 0; trial < 150; ++trial) {
+TEST_F(Seeded, OneFaultOfALargeShapeIsIsolated) {
+    for (int trial = 0; trial < 300; ++trial) {
         Machine machine = some_tofu(9);
-        machine.faults.fail(below(machine.fabric.size()));
+        trial % 2 == 0 ? fail_some_node(machine) : cut_some_cable(machine);
         ASSERT_NO_FATAL_FAILURE(expect_one_fault_isolated(machine));
     }
 }
@@ -186,9 +193,7 @@ TEST_F(Seeded, ReportsAreTrueUnderManyFaults) {
                               : Machine{Fabric::from_shape(fmt::format("{}:{}x{}x{}", trial % 4 == 1 ? "mesh" : "torus",
                                                                        2 + trial % 3, 2 + trial % 5, 3))};
         for (uint32_t count = 2 + below(4); count > 0; --count) {
-            const NodeId node = below(machine.fabric.size());
-            below(2) == 0 ? machine.faults.fail(node)
-                          : machine.cut_cable({node, static_cast<PortNumber>(below(machine.fabric.port_count(node)))});
+            below(2) == 0 ? fail_some_node(machine) : cut_some_cable(machine);
         }
         const VirtualTorus torus = largest_torus(machine.fabric, machine.faults, 1 + trial % 3);
         ASSERT_EQ(longest_hop(machine.fabric, machine.faults, torus), machine.longest(torus)) << name_of(machine);
@@ -201,7 +206,7 @@ TEST_F(Seeded, ReportsAreTrueUnderManyFaults) {
 TEST_F(Seeded, FiveFaultsLeaveALargeTofuItsNeighbours) {
     for (int trial = 0; trial < 30; ++trial) {
         Machine machine = tofu(6, 6, 6);
-        while (machine.faults.nodes().size() < 5) machine.faults.fail(below(machine.fabric.size()));
+        while (machine.faults.nodes().size() < 5) fail_some_node(machine);
         const VirtualTorus torus = largest_torus(machine.fabric, machine.faults, 1 + trial % 3);
         ASSERT_EQ(machine.longest(torus), 1U) << name_of(machine);
         ASSERT_TRUE(trial % 3 != 0 || torus.nodes.size() == machine.fabric.size() - 5) << name_of(machine);
@@ -267,7 +272,7 @@ TEST(PlaceGrid, FindsARingOfEveryLengthAroundAFault) {
 TEST_F(Seeded, JobShapesThatFitThePlanesAreCabled) {
     for (int trial = 0; trial < 100; ++trial) {
         Machine machine = some_tofu(6);
-        machine.faults.fail(below(machine.fabric.size()));
+        fail_some_node(machine);
         const auto axes = machine.fabric.shape()->axes();
         Extent extent = {2 + 2 * below(axes[0].length), 1 + below(3 * axes[1].length - 1),
                          2 + 2 * below(axes[2].length)};
