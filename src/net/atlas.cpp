@@ -59,6 +59,7 @@ std::vector<Way> Atlas::detours_to(const link::Address& peer, topology::Faults f
     for (topology::Path& hops : router_->disjoint_paths(own_name_->node, name->node, faults)) {
         if (std::optional<Way> way = way_along(std::move(hops), *name)) ways.push_back(std::move(*way));
     }
+    for (Way& way : ways) way.is_roundabout = way.hops.size() > ways.front().hops.size();
     return ways;
 }
 

@@ -11,10 +11,11 @@ namespace yuba::net {
 
 // One way to a peer.
 struct Way {
-    link::Call call;        // opens its first trunk
-    Route route{};          // has steps only if the way meets a relay
-    topology::Path hops{};  // on a fabric
-    double speed = 0;       // of its slowest link, in bytes a second; 0 if unknown
+    link::Call call;             // opens its first trunk
+    Route route{};               // has steps only if the way meets a relay
+    topology::Path hops{};       // on a fabric
+    double speed = 0;            // of its slowest link, in bytes a second; 0 if unknown
+    bool is_roundabout = false;  // longer than the route
 
     [[nodiscard]] bool is_relayed() const { return !route.steps.empty(); }
 };

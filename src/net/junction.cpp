@@ -11,7 +11,7 @@ Junction::Junction(const Atlas& atlas, Wiring& wiring, Owner& owner)
       scratch_(std::make_unique_for_overwrite<std::byte[]>(scratch_size)) {}
 
 Trunk& Junction::trunk(TrunkKey key, bool leads_to_relay) {
-    return trunks_.try_emplace(key, *this, key, leads_to_relay, traffic_[key.port]).first->second;
+    return trunks_.try_emplace(key, *this, key, leads_to_relay, jacks_[key.port]).first->second;
 }
 
 void Junction::open(Trunk& trunk, link::Call call) {
@@ -79,9 +79,9 @@ void Junction::tick() {
 
 job::Statistics Junction::statistics() const {
     job::Statistics statistics;
-    for (const auto& [port, traffic] : traffic_) {
+    for (const auto& [port, jack] : jacks_) {
         (port < link::first_shared_network ? statistics.ports[static_cast<topology::PortNumber>(port)]
-                                           : statistics.elsewhere) += traffic;
+                                           : statistics.elsewhere) += jack.traffic;
     }
     return statistics;
 }

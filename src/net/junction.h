@@ -60,7 +60,7 @@ private:
     Wiring& wiring_;
     Owner& owner_;
     std::unique_ptr<std::byte[]> scratch_;
-    std::map<link::PortId, job::Traffic> traffic_;
+    std::map<link::PortId, Jack> jacks_;
     std::map<TrunkKey, Trunk> trunks_;
     std::vector<Trunk*> watched_;
     bool ticking_ = false;

@@ -29,10 +29,12 @@ enum class PacketKind : uint8_t {
 };
 
 enum PacketFlag : uint8_t {
-    echo = 1,     // asks for an answer, or is the answer asked for
-    urgent = 2,   // to be acknowledged as soon as all before it has come
-    express = 4,  // so small that it may overtake
-    starved = 8,  // it took its sender's last credit on this trunk
+    echo = 1,         // asks for an answer, or is the answer asked for
+    urgent = 2,       // to be acknowledged as soon as all before it has come
+    express = 4,      // so small that it may overtake
+    starved = 8,      // it took its sender's last credit on this trunk
+    roundabout = 16,  // its path is longer than the shortest
+    crowded = 32,     // and has met other hosts' traffic that had a better right; an echo repeats this
 };
 
 struct PacketHeader {

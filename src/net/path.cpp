@@ -23,7 +23,8 @@ void Path::send(PacketHeader header, std::span<const iovec> payload, Time now) {
 }
 
 void Path::probe(Time now) {
-    PacketHeader header{.path = number, .kind = PacketKind::probe, .flags = echo};
+    PacketHeader header = header_for(0, echo);
+    header.kind = PacketKind::probe;
     if (!trunk.can_take(header, way.route)) return;
     header.mark = static_cast<uint32_t>(pace.note_sent(0, now));
     trunk.send(header, way.route);
@@ -42,6 +43,7 @@ void Path::on_acknowledged(uint64_t offset) {
 
 void Path::on_echo(const PacketHeader& answer, Time now, Repeats& repeats) {
     const uint64_t mark = pace.on_echo(answer.mark, now);
+    is_crowded = answer.has(crowded);
     quiet_for = {};
     for (const Flight& flight : flights_) {
         if (flight.mark > mark) return;
@@ -59,7 +61,7 @@ void Path::write_off(Repeats& repeats) {
 void Path::repeat_through(uint64_t mark, Repeats& repeats) {
     for (; !flights_.empty() && flights_.front().mark <= mark; flights_.pop_front()) {
         repeats.emplace(flights_.front().range.begin, flights_.front().range.end);
-        ++trunk.traffic.retries;
+        ++trunk.jack.traffic.retries;
     }
 }
 

@@ -38,7 +38,9 @@ struct Path {
     }
     [[nodiscard]] bool has_flights() const { return !flights_.empty(); }
     [[nodiscard]] PacketHeader header_for(size_t size, uint8_t flags) const {
-        return {.size = static_cast<uint32_t>(size), .path = number, .flags = flags};
+        return {.size = static_cast<uint32_t>(size),
+                .path = number,
+                .flags = static_cast<uint8_t>(flags | (way.is_roundabout ? roundabout : 0))};
     }
 
     // Sends a packet that the trunk can take.
@@ -60,7 +62,8 @@ struct Path {
     Failure failure;
     size_t failed_hop = 0;
     bool has_worked = false;
-    Duration quiet_for{};  // while an answer was due
+    bool is_crowded = false;  // says its latest echo
+    Duration quiet_for{};     // while an answer was due
     Duration unprobed_for{};
 
 private:

@@ -1,5 +1,7 @@
 #include "net/paths.h"
 
+#include <functional>
+
 #include "base/error.h"
 
 namespace yuba::net {
@@ -75,6 +77,7 @@ Choice Paths::choose(size_t run, size_t backlog) {
 void Paths::send(const Choice& choice, std::span<const iovec> payload) {
     choice.path->send(choice.header, payload, now_);
     idle_for_ = {};
+    wants_more_paths_ |= !choice.header.has(express);
     if (repeats_.empty()) [[likely]]
         return;
     auto repeat = repeats_.extract(repeats_.begin());
@@ -88,9 +91,13 @@ void Paths::on_acknowledged(uint64_t offset) {
 
 void Paths::on_echo(const PacketHeader& answer) {
     Path& path = numbered(answer.path);
+    const bool was_crowded = path.is_crowded;
     path.on_echo(answer, junction_.now(), repeats_);
-    if (path.state == State::open || !path.trunk.is_open()) return;
-    set_state(path, State::open);
+    if (path.state != State::open && path.trunk.is_open()) {
+        set_state(path, State::open);
+    } else if (path.is_crowded == was_crowded) {
+        return;
+    }
     regroup();
 }
 
@@ -135,7 +142,7 @@ void Paths::set_state(Path& path, State state) {
         path.failure = {};
         cut_off_for_ = {};
     }
-    if (state >= State::stalled && path.state == State::open) ++path.trunk.traffic.failovers;
+    if (state >= State::stalled && path.state == State::open) ++path.trunk.jack.traffic.failovers;
     path.state = state;
     path.quiet_for = path.unprobed_for = {};
 }
@@ -188,6 +195,7 @@ void Paths::gather_serving() {
         const bool is_late = path.state == State::opening && path.quiet_for >= time_to_open;
         if (path.tier == tier_ && !path.is_out() && !is_late) serving_.push_back(&path);
     }
+    if (!std::ranges::all_of(serving_, &Path::is_crowded)) std::erase_if(serving_, std::mem_fn(&Path::is_crowded));
 }
 
 void Paths::add_detours() {
@@ -202,6 +210,7 @@ bool Paths::tick(Duration elapsed) {
     idle_for_ += elapsed;
     bool needs_more = false;
     for (Path& path : paths_) needs_more |= tick(path, elapsed);
+    wants_more_paths_ = false;
     regroup();
     if (any_open() != nullptr) return needs_more;
     cut_off_for_ += elapsed;
@@ -214,6 +223,8 @@ bool Paths::tick(Path& path, Duration elapsed) {
         if ((path.unprobed_for += elapsed) >= retry_period) try_out(path);
         return true;
     }
+    if (path.is_crowded && wants_more_paths_ && path.state == State::open && path.pace.in_flight() == 0)
+        path.probe(junction_.now());
     // The last resort is a plain connection, which loses nothing until it breaks.
     const bool awaits_answer = path.state == State::opening || path.has_flights() || path.pace.in_flight() != 0;
     if (!awaits_answer || path.tier == Tier::last_resort) return false;

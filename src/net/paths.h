@@ -73,8 +73,9 @@ private:
     std::vector<Path*> serving_;  // those to choose from
     Path::Tier tier_ = Path::Tier::regular;
     Repeats repeats_;
-    topology::Faults avoided_;  // by the latest detours
-    Time now_;                  // of the latest choice
+    topology::Faults avoided_;       // by the latest detours
+    Time now_;                       // of the latest choice
+    bool wants_more_paths_ = false;  // bulk data has left since the last tick
     Duration idle_for_{};
     Duration cut_off_for_{};
 };

@@ -157,7 +157,7 @@ void Stream::answer_if_due(Trunk& trunk, const Packet& packet) {
                         (reported_ < std::min(urged_, received)) || received - reported_ >= max_unreported;
     if (!is_due) return;
     answer(trunk, header.steps == 0 ? Route() : packet.route.back_from(header.step),
-           {.mark = header.mark, .path = header.path, .flags = static_cast<uint8_t>(header.flags & echo)});
+           {.mark = header.mark, .path = header.path, .flags = static_cast<uint8_t>(header.flags & (echo | crowded))});
 }
 
 void Stream::answer(Trunk& trunk, const Route& route, PacketHeader header) {

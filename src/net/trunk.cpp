@@ -32,14 +32,27 @@ void Trunk::send(PacketHeader header, const Route& route, std::span<const iovec>
         header.flags =
             credit < max_packet_credit + credit_kept_from_bulk ? header.flags | starved : header.flags & ~starved;
     }
+    if (key.port < link::first_shared_network && header.takes_credit() && !header.has(express))
+        mind_crowding(header, route);
     std::array<std::byte, head_size(max_steps)> head;  // NOLINT(*-member-init): filled as far as used
     std::array<iovec, 1 + max_pieces> pieces;          // NOLINT(*-member-init)
     pieces[0] = {head.data(), write_head(header, route, head)};
     std::ranges::copy(payload, &pieces[1]);
     write(std::span(pieces).first(1 + payload.size()));
-    traffic.bytes += pieces[0].iov_len + header.size;
-    if (header.step != 0) traffic.relayed_bytes += pieces[0].iov_len + header.size;
+    jack.traffic.bytes += pieces[0].iov_len + header.size;
+    if (header.step != 0) jack.traffic.relayed_bytes += pieces[0].iov_len + header.size;
     if (key.port != link::any_port && std::exchange(ticks_until_idle_, ticks_to_idle) == 0) junction_.watch(*this);
+}
+
+void Trunk::mind_crowding(PacketHeader& header, const Route& route) {
+    const auto hosts = route.steps.empty() ? Crowding::between(junction_.atlas_.own_name().node,
+                                                               std::bit_cast<link::Name>(key.far_end).node)
+                                           : Crowding::between(route.source.node, route.destination.node);
+    if (header.has(roundabout)) {
+        if (jack.crowding.is_used_by_others(hosts, junction_.now())) header.flags |= crowded;
+    } else if (header.size != 0) {
+        jack.crowding.note_use(hosts, junction_.now());
+    }
 }
 
 bool Trunk::try_send(const PacketHeader& header, const Route& route) {

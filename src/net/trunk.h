@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "job/reports.h"
+#include "net/crowding.h"
 #include "net/packet_reader.h"
 #include "net/wiring.h"
 
@@ -22,14 +23,20 @@ struct TrunkKey {
     auto operator<=>(const TrunkKey&) const = default;
 };
 
+// What the trunks at one port share.
+struct Jack {
+    job::Traffic traffic;
+    Crowding crowding;
+};
+
 // Carries packets to and from one rank or relay over one wire. It outlives its connections, but what a connection held
 // when it broke is lost. Sending never calls back.
 class Trunk {
 public:
     static constexpr size_t max_pieces = 32;
 
-    Trunk(Junction& junction, TrunkKey key, bool leads_to_relay, job::Traffic& traffic)
-        : key(key), leads_to_relay(leads_to_relay), traffic(traffic), junction_(junction) {}
+    Trunk(Junction& junction, TrunkKey key, bool leads_to_relay, Jack& jack)
+        : key(key), leads_to_relay(leads_to_relay), jack(jack), junction_(junction) {}
     Trunk(const Trunk&) = delete;
     Trunk& operator=(const Trunk&) = delete;
 
@@ -52,7 +59,7 @@ public:
 
     const TrunkKey key;
     const bool leads_to_relay;
-    job::Traffic& traffic;  // of its port
+    Jack& jack;
 
 private:
     friend class Junction;
@@ -64,6 +71,7 @@ private:
 
     size_t read_once(bool& may_have_more, Failure& failure);
     void on_piece(const Piece& piece);
+    void mind_crowding(PacketHeader& header, const Route& route);
     void write(std::span<const iovec> pieces);
     void return_surplus();
 

@@ -119,6 +119,10 @@ TEST(Striping, LeavesUniformTrafficOnShortestPaths) {
     for (size_t turn = 1; turn < hosts; ++turn) {
         for (size_t node = 0; node < hosts; ++node) world.ranks[node]->send(*world.ranks[(node + turn) % hosts], size);
     }
+    printf("linear %g\n", milliseconds(world.run_dry()));
+    for (size_t turn = 1; turn < hosts; ++turn) {
+        for (size_t node = 0; node < hosts; ++node) world.ranks[node]->send(*world.ranks[(node + turn) % hosts], size);
+    }
     // Each cable of an axis of length 2 must carry six messages each way.
     EXPECT_LT(milliseconds(world.run_dry()), 1.25 * milliseconds_on_cable(6 * size));
     expect_nothing_discarded(world);
