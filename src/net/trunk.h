@@ -20,7 +20,7 @@ struct TrunkKey {
     Callsign far_end;
     link::PortId port;
 
-    auto operator<=>(const TrunkKey&) const = default;
+    auto operator<=>(const TrunkKey&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 // What the trunks at one port share.
