@@ -22,7 +22,7 @@ Channels::Channels(Fabric fabric) : fabric_(std::move(fabric)), step_cost_(no_su
     if (const std::optional<Shape>& shape = fabric_.shape()) {
         axis_order_.resize(shape->dimensions());
         std::iota(axis_order_.begin(), axis_order_.end(), 0);
-        if (shape->is_tofu()) std::ranges::rotate(axis_order_, axis_order_.begin() + Shape::a);
+        if (shape->is_tofu()) std::rotate(axis_order_.begin(), axis_order_.begin() + Shape::a, axis_order_.end());
         Rank next = 1;
         for (const uint8_t axis : axis_order_) {
             first_rank_[axis] = next;

@@ -72,7 +72,7 @@ std::vector<DependencyGraph::Key> DependencyGraph::shortest_cycle_through(Key st
     std::vector<Key> cycle = {previous.at(start)};
     while (cycle.back() != start) cycle.push_back(previous.at(cycle.back()));
     std::ranges::reverse(cycle);
-    std::ranges::rotate(cycle, std::ranges::min_element(cycle));
+    std::rotate(cycle.begin(), std::ranges::min_element(cycle), cycle.end());
     return cycle;
 }
 

@@ -12,7 +12,7 @@ struct Port {
     NodeId node = 0;
     PortNumber number = 0;
 
-    auto operator<=>(const Port&) const = default;
+    auto operator<=>(const Port&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 // Failed nodes and ports. A cable is down in both directions once either of its ports has failed.

@@ -54,7 +54,7 @@ private:
         Channels::Rank rank;
         Vertex vertex;
 
-        auto operator<=>(const Candidate&) const = default;
+        auto operator<=>(const Candidate&) const = default;  // NOLINT(modernize-use-nullptr)
     };
     static constexpr Vertex reserved = UINT32_MAX;
 
