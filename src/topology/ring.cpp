@@ -121,7 +121,7 @@ private:
         std::vector<Vertex> rest(broken.begin(), broken.end());
         std::ranges::sort(rest);  // so that the pairs of neighbouring lines lie side by side
         if (const auto gap = std::ranges::adjacent_find(rest, is_gap); gap != rest.end()) {
-            if (graph_.joins(rest.back(), rest.front())) std::ranges::rotate(rest, gap + 1);
+            if (graph_.joins(rest.back(), rest.front())) std::rotate(rest.begin(), gap + 1, rest.end());
         }
         if (rest.size() > 2 && std::ranges::adjacent_find(rest, is_gap) == rest.end()) {
             // The line lacks only the edge that would close it, which is just the one that this merge takes out.
@@ -256,7 +256,7 @@ void shorten(const Graph& graph, Ring& ring, size_t length) {
         cut_corners(graph, ring, 1, (ring.size() - length) % 2);
         cut_corners(graph, ring, 2, (ring.size() - length) / 2);
         cut_corners(graph, ring, 1, ring.size() - length);
-        std::ranges::rotate(ring, ring.begin() + std::ssize(ring) / 2);
+        std::rotate(ring.begin(), ring.begin() + std::ssize(ring) / 2, ring.end());
         idle_rounds = ring.size() == before ? idle_rounds + 1 : 0;
     }
 }

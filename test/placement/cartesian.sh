@@ -4,7 +4,7 @@
 source "$(dirname "$0")/common.sh"
 on_testbed --torus 2x3x2
 build_places
-write_fabric
+write_fabric none
 
 pairs_of() { awk -v grid="$1" '$1 == grid { print $2, $3 }' "$output"; }
 

@@ -23,12 +23,12 @@ for i in {0..11}; do
     ((i % 2 == 1)) || group_cables+=("$i-$((i + 1))")
 done
 
-# write_fabric [FAILED-HOST]
+# write_fabric FAILED-HOST
 write_fabric() {
     local i
     {
         printf 'version = 1\nshape = "1x1x1x2x3x2"\nhosts = [\n'
-        for i in {0..11}; do echo "{ name = 'h$i', failed = $([[ h$i == "${1-}" ]] && echo true || echo false) },"; done
+        for i in {0..11}; do echo "{ name = 'h$i', failed = $([[ h$i == "$1" ]] && echo true || echo false) },"; done
         echo ']'
         for i in "${!group_cables[@]}"; do
             echo "[[cables]]"

@@ -21,7 +21,7 @@ expect_true_coordinates() {
         fail_job "a rank's 6D coordinates are not its host's"
 }
 
-write_fabric
+write_fabric none
 with "--fabric $fabric --job-shape 3x2x2" "$places" fjmpi
 expect_equal "$(of_ranks 4)" "$(echo {0,1},{0,1},{0,1,2} | tr ' ' '\n' | rev | xargs)"
 expect_equal "$(neighbours | count_uncabled)" "36 0"

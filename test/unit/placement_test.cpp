@@ -6,7 +6,7 @@
 #include <random>
 #include <set>
 
-#include "base/error.h"
+#include "error_of.h"
 #include "topology/drawing.h"
 #include "topology/rank_map.h"
 #include "topology/rank_placement.h"
@@ -372,16 +372,6 @@ TEST_F(Seeded, UnequalHostsAreNeverPlacedWorseThanGiven) {
     EXPECT_GE(bettered, 30U);
 }
 
-template <typename Call>
-std::string complaint(Call call) {
-    try {
-        call();
-    } catch (const Error& error) {
-        return error.what();
-    }
-    return "none";
-}
-
 TEST(RankMap, DealsByChipAndByNode) {
     using Positions = std::vector<Position>;
     const Grid grid = Grid::parse("2x3");  // (x, y) is position 3x + y
@@ -410,11 +400,11 @@ TEST(RankMap, ErrorsNameThePlaceAndTheCause) {
                                             {"(0,0,0,0)", "v:1: a node has at most"},
                                             {"", "v:1: expected a line"}}) {
         const std::string& file = text;
-        EXPECT_EQ(complaint([&] { parse_vcoords(file, "v", Grid::parse("2x3")); }).substr(0, start.size()), start);
+        EXPECT_EQ(test::error_of([&] { parse_vcoords(file, "v", Grid::parse("2x3")); }).substr(0, start.size()), start);
     }
     for (const char* shape :
          {"", "0", "2x", "x2", "2x-3", "2x3x4x5", "2x3:ring", "99999x99999", "1e3", "99999999999999999999"}) {
-        EXPECT_NE(complaint([&] { Grid::parse(shape); }).find(fmt::format("job shape \"{}\"", shape)),
+        EXPECT_NE(test::error_of([&] { Grid::parse(shape); }).find(fmt::format("job shape \"{}\"", shape)),
                   std::string::npos);
     }
     EXPECT_EQ(Grid::parse("4X3:Mesh").text(), "4x3:mesh");

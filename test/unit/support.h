@@ -12,6 +12,7 @@
 
 #include "base/error.h"
 #include "base/settings.h"
+#include "error_of.h"
 
 namespace yuba::test {
 
@@ -75,17 +76,6 @@ void on_threads(size_t count, Body body) {
     for (size_t index = 0; index < count; ++index) {
         threads.emplace_back([&body, index] { EXPECT_NO_THROW(body(index)); });
     }
-}
-
-// The text of the Error that `body` throws, or nothing.
-template <typename Body>
-std::string error_of(Body body) {
-    try {
-        body();
-    } catch (const Error& error) {
-        return error.what();
-    }
-    return {};
 }
 
 }  // namespace yuba::test
