@@ -118,7 +118,7 @@ void LongRounds::combine_own_slice(bool keeps_result) {
         for (int member = 1; member < team_.size(); ++member) {
             reduction_.combine(result + at, (member == 1 ? share_of(0) : result) + at, share_of(member) + at, size);
         }
-        if (keeps_result) std::memcpy(reduction_.output + done_ + at, result + at, size);
+        if (keeps_result) copy_bytes(reduction_.output + done_ + at, result + at, size);
     }
     team_.post(team_.down(self));
     next_ = 1;

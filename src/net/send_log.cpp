@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/copy.h"
+
 namespace yuba::net {
 
 BlockPool::Block BlockPool::take(size_t least) {
@@ -44,7 +46,7 @@ std::byte* SendLog::append(size_t size, std::span<const std::byte> lent, bool wi
 void SendLog::keep_loan() {
     const std::span<const std::byte> lent = std::exchange(entries_.back().lent, {});
     end_ -= lent.size();
-    std::ranges::copy(lent, append(lent.size()));
+    copy_bytes(append(lent.size()), lent.data(), lent.size());
 }
 
 size_t SendLog::gather(uint64_t offset, size_t size, std::span<iovec>& pieces) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/copy.h"
 #include "base/error.h"
 #include "net/network.h"
 
@@ -51,7 +52,7 @@ size_t Stream::write(const link::FrameHeader& header, const link::Buffer& payloa
         std::byte* place = log_.append(sizeof head + head.size);
         std::memcpy(place, &head, sizeof head);
         if (is_plain) {
-            std::copy_n(payload.base, head.size, place + sizeof head);
+            copy_bytes(place + sizeof head, payload.base, head.size);
         } else {
             payload.scattered->pack({place + sizeof head, head.size});
         }
