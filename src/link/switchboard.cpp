@@ -12,7 +12,7 @@ namespace {
 
 // An address has room for only so many, and the fabric already tells those of its cables.
 void put_cables_last(std::vector<host::IpAddress>& addresses, const topology::Fabric& fabric, topology::NodeId node) {
-    std::ranges::stable_partition(addresses, [&](const host::IpAddress& address) {
+    std::stable_partition(addresses.begin(), addresses.end(), [&](const host::IpAddress& address) {
         for (topology::Port port{node, 0}; port.number < fabric.port_count(node); ++port.number) {
             if (fabric.link(port).is_cable() && host::IpAddress::parse(fabric.interface(port).address) == address) {
                 return false;

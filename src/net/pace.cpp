@@ -71,6 +71,7 @@ uint64_t Pace::on_echo(uint32_t low_bits, Time now) {
     for (; !samples_.empty() && samples_.front().mark <= mark; samples_.pop_front()) {
         const Sample& sample = samples_.front();
         if (sample.mark != mark) continue;
+        round_trip_ += (now - sample.sent_at - round_trip_) / 4;
         bytes_ = bytes_ * fading + static_cast<double>(sample.load);
         seconds_ = seconds_ * fading + Seconds(now - sample.sent_at).count();
     }

@@ -16,6 +16,8 @@ public:
     Pace(double declared, size_t hops);
 
     [[nodiscard]] double rate() const;
+    // Of recent packets, with their time in queues.
+    [[nodiscard]] Duration round_trip() const { return round_trip_; }
     [[nodiscard]] size_t in_flight() const { return sent_ - landed_; }
     [[nodiscard]] bool has_room() const;
     // A relay passes a packet on once it has all of it, so slow paths need short ones.
@@ -46,6 +48,7 @@ private:
     size_t hops_;
     double bytes_;  // these two are sums that fade
     double seconds_;
+    Duration round_trip_{};
     uint64_t sent_ = 0;
     uint64_t landed_ = 0;
     Time express_until_;

@@ -9,11 +9,16 @@ Path::Path(Way way, Trunk& trunk, Tier tier, uint16_t number)
       number(number),
       pace(this->way.speed, std::max<size_t>(this->way.hops.size(), 1)) {}
 
+bool Path::holds(uint64_t offset) const {
+    return std::ranges::any_of(flights_, [&](const Flight& flight) { return flight.range.contains(offset); });
+}
+
 void Path::send(PacketHeader header, std::span<const iovec> payload, Time now) {
     const uint64_t mark = header.has(echo) ? pace.note_sent(header.size, now) : pace.mark() + 1;
     if (header.has(express) && tier != Tier::last_resort) pace.note_express(header.size, now);
     header.mark = static_cast<uint32_t>(mark);
     trunk.send(header, way.route, payload);
+    used_at = now;
 
     if (!flights_.empty() && flights_.back().mark == mark && flights_.back().range.end == header.offset) {
         flights_.back().range.end += header.size;
@@ -28,6 +33,7 @@ void Path::probe(Time now) {
     if (!trunk.can_take(header, way.route)) return;
     header.mark = static_cast<uint32_t>(pace.note_sent(0, now));
     trunk.send(header, way.route);
+    used_at = now;
     unprobed_for = {};
 }
 
@@ -47,9 +53,7 @@ void Path::on_echo(const PacketHeader& answer, Time now, Repeats& repeats) {
     quiet_for = {};
     for (const Flight& flight : flights_) {
         if (flight.mark > mark) return;
-        if (flight.range.begin <= answer.acknowledged && answer.acknowledged < flight.range.end) {
-            return repeat_through(mark, repeats);
-        }
+        if (flight.range.contains(answer.acknowledged)) return repeat_through(mark, repeats);
     }
 }
 

@@ -14,6 +14,7 @@ struct Range {
     uint64_t end;
 
     [[nodiscard]] size_t size() const { return end - begin; }
+    [[nodiscard]] bool contains(uint64_t offset) const { return begin <= offset && offset < end; }
 };
 
 // What must be sent again: the end of each range, by its beginning.
@@ -37,6 +38,8 @@ struct Path {
         return failure.trouble == link::Trouble::refusal && failed_hop + 1 >= way.hops.size();
     }
     [[nodiscard]] bool has_flights() const { return !flights_.empty(); }
+    // Whether this byte, which is not yet acknowledged, went this way.
+    [[nodiscard]] bool holds(uint64_t offset) const;
     [[nodiscard]] PacketHeader header_for(size_t size, uint8_t flags) const {
         return {.size = static_cast<uint32_t>(size),
                 .path = number,
@@ -63,7 +66,8 @@ struct Path {
     size_t failed_hop = 0;
     bool has_worked = false;
     bool is_crowded = false;  // says its latest echo
-    Duration quiet_for{};     // while an answer was due
+    Time used_at;
+    Duration quiet_for{};  // while an answer was due
     Duration unprobed_for{};
 
 private:

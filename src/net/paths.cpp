@@ -14,9 +14,10 @@ using Tier = Path::Tier;
 
 // Traffic waits this long for a path to open before it takes another.
 constexpr Duration time_to_open = 50ms;
-constexpr Duration probe_period = 20ms;
-// Past this, the quick answer that frequent probes are for has not come.
-constexpr Duration hasty_probing = 100ms;
+// Probes must not add to the congestion that delays their answers, so they follow the round trip and back off.
+constexpr Duration min_probe_period = 20ms;
+constexpr Duration max_probe_period = 200ms;
+constexpr Duration time_to_shun_crowd = 500ms;
 constexpr Duration retry_period = 250ms;
 constexpr Duration time_to_stall = 800ms;
 // Failed paths are tried again only while the stream is in use.
@@ -57,10 +58,10 @@ bool Paths::has_direct_connection() const {
     return std::ranges::any_of(paths_, [](const Path& path) { return !path.way.is_relayed() && path.trunk.is_open(); });
 }
 
-Range Paths::next_repeat(uint64_t acknowledged) {
-    while (!repeats_.empty() && repeats_.begin()->second <= acknowledged) repeats_.erase(repeats_.begin());
+Range Paths::next_repeat() {
+    while (!repeats_.empty() && repeats_.begin()->second <= acknowledged_) repeats_.erase(repeats_.begin());
     if (repeats_.empty()) return {};
-    return {std::max(repeats_.begin()->first, acknowledged), repeats_.begin()->second};
+    return {std::max(repeats_.begin()->first, acknowledged_), repeats_.begin()->second};
 }
 
 Choice Paths::choose(size_t run, size_t backlog) {
@@ -77,7 +78,7 @@ Choice Paths::choose(size_t run, size_t backlog) {
 void Paths::send(const Choice& choice, std::span<const iovec> payload) {
     choice.path->send(choice.header, payload, now_);
     idle_for_ = {};
-    wants_more_paths_ |= !choice.header.has(express);
+    if (!choice.header.has(express)) look_for_cleared_paths();
     if (repeats_.empty()) [[likely]]
         return;
     auto repeat = repeats_.extract(repeats_.begin());
@@ -85,7 +86,14 @@ void Paths::send(const Choice& choice, std::span<const iovec> payload) {
     if (repeat.key() < repeat.mapped()) repeats_.insert(std::move(repeat));
 }
 
+void Paths::look_for_cleared_paths() {
+    for (Path& path : paths_) {
+        if (path.is_crowded && path.state == State::open && now_ - path.used_at >= time_to_shun_crowd) path.probe(now_);
+    }
+}
+
 void Paths::on_acknowledged(uint64_t offset) {
+    acknowledged_ = offset;
     for (Path& path : paths_) path.on_acknowledged(offset);
 }
 
@@ -210,7 +218,6 @@ bool Paths::tick(Duration elapsed) {
     idle_for_ += elapsed;
     bool needs_more = false;
     for (Path& path : paths_) needs_more |= tick(path, elapsed);
-    wants_more_paths_ = false;
     regroup();
     if (any_open() != nullptr) return needs_more;
     cut_off_for_ += elapsed;
@@ -223,18 +230,18 @@ bool Paths::tick(Path& path, Duration elapsed) {
         if ((path.unprobed_for += elapsed) >= retry_period) try_out(path);
         return true;
     }
-    if (path.is_crowded && wants_more_paths_ && path.state == State::open && path.pace.in_flight() == 0)
-        path.probe(junction_.now());
     // The last resort is a plain connection, which loses nothing until it breaks.
-    const bool awaits_answer = path.state == State::opening || path.has_flights() || path.pace.in_flight() != 0;
-    if (!awaits_answer || path.tier == Tier::last_resort) return false;
+    const bool awaits_answer = path.state == State::opening || path.pace.in_flight() != 0 || path.holds(acknowledged_);
+    if (path.tier == Tier::last_resort) return false;
+    if (!awaits_answer) return path.has_flights();
     path.quiet_for += elapsed;
     path.unprobed_for += elapsed;
     if (path.quiet_for >= time_to_stall) {
         path.write_off(repeats_);
         set_state(path, State::stalled);
     } else if (std::min(path.quiet_for, path.unprobed_for) >=
-               (path.quiet_for < hasty_probing ? probe_period : hasty_probing)) {
+               std::clamp(std::max(2 * path.pace.round_trip(), path.quiet_for / 2), min_probe_period,
+                          max_probe_period)) {
         path.probe(junction_.now());
     }
     return true;

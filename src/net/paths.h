@@ -34,7 +34,7 @@ public:
     [[nodiscard]] bool has_direct_connection() const;
 
     // What went missing and has not been acknowledged since, or nothing.
-    [[nodiscard]] Range next_repeat(uint64_t acknowledged);
+    [[nodiscard]] Range next_repeat();
     [[nodiscard]] bool has_repeats() const { return !repeats_.empty(); }
     Choice choose(size_t run, size_t backlog);
     void send(const Choice& choice, std::span<const iovec> payload);
@@ -58,6 +58,7 @@ private:
     void regroup();
     void gather_serving();
     void add_detours();
+    void look_for_cleared_paths();
     void try_out(Path& path);
     void set_state(Path& path, Path::State state);
     void fail(Path& path, size_t hop, Failure failure);
@@ -72,10 +73,10 @@ private:
     std::deque<Path> paths_;      // the last resort comes first
     std::vector<Path*> serving_;  // those to choose from
     Path::Tier tier_ = Path::Tier::regular;
+    uint64_t acknowledged_ = 0;
     Repeats repeats_;
-    topology::Faults avoided_;       // by the latest detours
-    Time now_;                       // of the latest choice
-    bool wants_more_paths_ = false;  // bulk data has left since the last tick
+    topology::Faults avoided_;  // by the latest detours
+    Time now_;                  // of the latest choice
     Duration idle_for_{};
     Duration cut_off_for_{};
 };

@@ -85,7 +85,7 @@ void Stream::say_goodbye() {
 
 void Stream::flush() {
     while (has_work()) {
-        Range range = paths_.next_repeat(acknowledged_);
+        Range range = paths_.next_repeat();
         const size_t backlog = range.size() + unsent();
         if (range.size() == 0) range = {sent_, std::min(log_.end(), acknowledged_ + max_ahead)};
         if (range.size() == 0) return;

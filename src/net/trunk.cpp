@@ -157,7 +157,7 @@ bool Trunk::examine(Time now) {
 }
 
 void Trunk::return_surplus() {
-    for (uint8_t network = 0; network < credit_.size(); ++network) {
+    for (uint8_t network = 0; network < topology::max_networks; ++network) {
         if (credit_[network] <= least_credit) continue;
         const auto surplus = static_cast<uint32_t>(credit_[network] - least_credit);
         if (try_send({.mark = surplus, .kind = PacketKind::surplus, .subject = network}, {}))

@@ -90,6 +90,7 @@ TEST(Relaying, CreditFollowsDemandAndAllComesToRest) {
 TEST(Striping, TakesAllFourCablesOfATofuGroup) {
     for (const size_t to : {1, 2, 7, 11}) {
         Simulation world(cabled("2x3x2", slow), to);
+        time_transfer(world, 0, to, mebibyte);
         EXPECT_LT(time_transfer(world, 0, to, 4 * mebibyte), milliseconds_on_cable(4 * mebibyte) / 3.4) << to;
     }
 }
@@ -108,23 +109,18 @@ TEST(Striping, LeavesUniformTrafficOnShortestPaths) {
     constexpr size_t hosts = 12;
     constexpr size_t size = 256 * kibibyte;
     Simulation world(cabled("2x3x2", slow), 1);
-    double total = 0;
-    for (size_t turn = 1; turn < 2 * hosts; ++turn) {
-        if (turn == hosts) total = 0;
-        for (size_t node = 0; node < hosts && turn != hosts; ++node)
-            world.ranks[node]->send(*world.ranks[(node + turn) % hosts], size);
-        total += milliseconds(world.run_dry());
-    }
-    printf("pairwise %g\n", total);
-    for (size_t turn = 1; turn < hosts; ++turn) {
-        for (size_t node = 0; node < hosts; ++node) world.ranks[node]->send(*world.ranks[(node + turn) % hosts], size);
-    }
-    printf("linear %g\n", milliseconds(world.run_dry()));
-    for (size_t turn = 1; turn < hosts; ++turn) {
-        for (size_t node = 0; node < hosts; ++node) world.ranks[node]->send(*world.ranks[(node + turn) % hosts], size);
-    }
+    const auto time_all_to_all = [&] {
+        for (size_t turn = 1; turn < hosts; ++turn) {
+            for (size_t node = 0; node < hosts; ++node)
+                world.ranks[node]->send(*world.ranks[(node + turn) % hosts], size);
+        }
+        return milliseconds(world.run_dry());
+    };
+    time_all_to_all();
     // Each cable of an axis of length 2 must carry six messages each way.
-    EXPECT_LT(milliseconds(world.run_dry()), 1.25 * milliseconds_on_cable(6 * size));
+    EXPECT_LT(time_all_to_all(), 1.15 * milliseconds_on_cable(6 * size));
+    world.run_for(1s);
+    EXPECT_LT(time_transfer(world, 0, 1, 4 * mebibyte), milliseconds_on_cable(4 * mebibyte) / 3);
     expect_nothing_discarded(world);
 }
 
