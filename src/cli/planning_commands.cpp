@@ -74,7 +74,7 @@ void add_predict(CLI::App& app) {
     add_microseconds(*command, "--relay-latency", model.relay_seconds, "Microseconds for each further hop");
 }
 
-const Registration registration([](CLI::App& app) {
+const Registration planning_commands([](CLI::App& app) {
     add_route(app);
     add_check(app);
     add_predict(app);
