@@ -18,7 +18,7 @@ using topology::Fabric;
 using topology::Port;
 using Row = std::vector<std::string>;
 
-std::string size_text(uint64_t bytes) {
+std::string bytes_text(uint64_t bytes) {
     constexpr std::array units = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
     if (bytes < 1024) return fmt::format("{} B", bytes);
     size_t unit = 0;
@@ -45,8 +45,8 @@ std::string table(const std::vector<Row>& rows, size_t name_columns) {
 }
 
 Row with_figures(Row row, const job::Traffic& traffic) {
-    row.insert(row.end(), {size_text(traffic.bytes), size_text(traffic.relayed_bytes), std::to_string(traffic.retries),
-                           std::to_string(traffic.failovers)});
+    row.insert(row.end(), {bytes_text(traffic.bytes), bytes_text(traffic.relayed_bytes),
+                           std::to_string(traffic.retries), std::to_string(traffic.failovers)});
     return row;
 }
 
@@ -68,7 +68,7 @@ std::string as_text(const RunStatistics& statistics) {
         if (!host.is_complete)
             text += fmt::format("The figures of {} are missing: it had no relay at the end.\n", host.name);
         const uint64_t peak = host.traffic.peak_buffered_bytes;
-        if (peak != 0) relays.push_back({host.name, size_text(peak)});
+        if (peak != 0) relays.push_back({host.name, bytes_text(peak)});
     }
 
     std::vector<Row> links = {{"from", "interface", "to", "sent", "relayed", "retries", "failovers"}};
@@ -105,10 +105,10 @@ public:
     [[nodiscard]] std::string draw() const {
         return topology::draw_fabric(
             fabric_,
-            {fmt::format("{} sent in {:.1f} s", size_text(totals_of(statistics_).traffic.bytes), statistics_.seconds),
+            {fmt::format("{} sent in {:.1f} s", bytes_text(totals_of(statistics_).traffic.bytes), statistics_.seconds),
              [this](topology::NodeId node) { return node_style(node); },
              [this](Port port) { return link_style(port); },
-             {{fmt::format("own traffic (widest: {})", size_text(busiest_)), direct_colour},
+             {{fmt::format("own traffic (widest: {})", bytes_text(busiest_)), direct_colour},
               {"mostly relayed", relayed_colour},
               {"failed", failed_colour, true, true},
               {"idle", topology::LinkStyle().colour},
@@ -122,8 +122,8 @@ private:
     static constexpr const char* relay_colour = "#fdebc8";
 
     static std::string describe(const job::Traffic& traffic) {
-        return fmt::format("{} sent, {} of it relayed, {} retries, {} failovers", size_text(traffic.bytes),
-                           size_text(traffic.relayed_bytes), traffic.retries, traffic.failovers);
+        return fmt::format("{} sent, {} of it relayed, {} retries, {} failovers", bytes_text(traffic.bytes),
+                           bytes_text(traffic.relayed_bytes), traffic.retries, traffic.failovers);
     }
 
     [[nodiscard]] topology::NodeStyle node_style(topology::NodeId node) const {
