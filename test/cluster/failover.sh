@@ -59,10 +59,10 @@ traffic_flows
 finish_with_lines 0
 
 echo "No path is left."
-# mpirun's daemon on h2 called h0 before this, so it is spared by the number of its port.
 for route in pml provider; do
-    start_traffic failing_job $route "${ranks[@]}" -x YUBA_PORT_RANGE=5000-5099 --mca oob_tcp_dynamic_ipv4_ports 6000-6099
-    for host in h0 h2; do drop $host 'iifname lan0 tcp dport != 6000-6099 tcp sport != 6000-6099'; done
+    start_traffic failing_job $route "${ranks[@]}" -x YUBA_PORT_RANGE=5000-5099
+    # mpirun's own traffic is spared, or it would end the job itself.
+    for host in h0 h2; do drop $host 'iifname lan0 tcp dport 5000-5099'; done
     pull 1
     pull 2
     started=$SECONDS
