@@ -29,7 +29,7 @@ struct Place {
     size_t host = 0;
     size_t attachment = 0;
 
-    auto operator<=>(const Place&) const = default;
+    auto operator<=>(const Place&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 // A probe or a measurement. For a probe that was heard, `to` is on the interface by which it really came in.

@@ -7,15 +7,23 @@ fabric=$scratch/fabric.toml
 statistics=$scratch/statistics.json
 
 # Like on_testbed, but runs the test once on each of several, whose options are then in $TEST_LAYOUT.
+# TEST_ONLY narrows them to those that hold its text.
 on_each_testbed() {
     [[ -z ${TEST_ON_TESTBED-} ]] || return 0
-    local layout options
+    local layout options turn=0
     for layout; do
+        [[ $layout == *"${TEST_ONLY-}"* ]] || continue
         echo "==== $layout"
         read -ra options <<<"$layout"
-        TEST_ON_TESTBED=1 TEST_LAYOUT=$layout "$testbed" "${options[@]}" -- "$BASH" "$0"
+        TEST_ON_TESTBED=1 TEST_LAYOUT=$layout TEST_TURN=$((turn++)) "$testbed" "${options[@]}" -- "$BASH" "$0"
     done
     exit
+}
+
+# routes_by_turns [OFFSET] prints pml on every other testbed and provider on the rest, or with TEST_THOROUGH=1 both.
+routes_by_turns() {
+    local routes=(pml provider)
+    if [[ -n ${TEST_THOROUGH-} ]]; then echo "${routes[*]}"; else echo "${routes[(TEST_TURN + ${1-0}) % 2]}"; fi
 }
 
 all_hosts() { awk '$2 ~ /^h/ { print $2 }' /etc/hosts | paste -sd,; }

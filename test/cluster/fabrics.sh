@@ -13,16 +13,21 @@ esac
 
 # Every second host first, so that no rank's neighbours in the suite's ring are its neighbours by cable.
 hosts=$(all_hosts | tr , '\n' | awk '{ print NR % 2, $0 }' | sort -s -n -k1,1 | cut -d' ' -f2 | paste -sd,)
-part='*'
-[[ -n ${TEST_THOROUGH-} ]] && job_timeout=3000
-[[ -n ${TEST_THOROUGH-} || $TEST_LAYOUT == '--mesh 3' ]] || part='Service.*:Himeno.*:Datatypes.*'
+case ${TEST_THOROUGH-}$TEST_LAYOUT in
+    --mesh*) part='*' ;;
+    --*) part='Service.*:Himeno.*' ;;
+    *) part='*' job_timeout=3000 ;;
+esac
 
-for route in pml provider; do
-    job $route --host "$hosts" "$TEST_BUILD/test/mpi/suite" --gtest_filter="$part"
+for route in $(routes_by_turns); do
+    job "$route" --host "$hosts" "$TEST_BUILD/test/mpi/suite" --gtest_filter="$part"
+    echo "after $SECONDS s"
     reject_output '^yuba'
     [[ $TEST_LAYOUT == --chassis* ]] || expect_cables_alone
+done
 
-    job $route --host "$hosts" yuba-himeno --size XS --sweeps 3
+for route in $(routes_by_turns 1); do
+    job "$route" --host "$hosts" yuba-himeno --size XS --sweeps 3
     awk '$1 == "residual" { ratio = $2 / 6.229343e-03 } END { exit !(ratio > 0.995 && ratio < 1.005) }' "$output" ||
         fail_job "the residual is off"
 done

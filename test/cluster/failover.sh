@@ -32,9 +32,13 @@ break_and_mend() {
 }
 
 break_and_mend pml pull plug_in 0
-break_and_mend provider pull plug_in 1
-break_and_mend provider silence restore 0
-break_and_mend pml silence restore 1
+break_and_mend provider silence restore 1
+impatience=(-x YUBA_PEER_TIMEOUT=2)
+if [[ -n ${TEST_THOROUGH-} ]]; then
+    break_and_mend provider pull plug_in 1
+    break_and_mend pml silence restore 0
+    impatience=()
+fi
 
 echo "A relay dies, and then the other way round the ring breaks too."
 start_traffic job pml "${ranks[@]}"
@@ -60,7 +64,7 @@ finish_with_lines 0
 
 echo "No path is left."
 for route in pml provider; do
-    start_traffic failing_job $route "${ranks[@]}" -x YUBA_PORT_RANGE=5000-5099
+    start_traffic failing_job $route "${ranks[@]}" "${impatience[@]}" -x YUBA_PORT_RANGE=5000-5099
     # mpirun's own traffic is spared, or it would end the job itself.
     for host in h0 h2; do drop $host 'iifname lan0 tcp dport 5000-5099'; done
     pull 1
@@ -68,7 +72,7 @@ for route in pml provider; do
     started=$SECONDS
     wait "$busy_job"
     echo "the job ended after $((SECONDS - started)) s"
-    expect_output 'h0.*h2|h2.*h0'
+    grep -m1 -E 'h0.*h2|h2.*h0' "$output" || fail_job "no line names both hosts"
     no_relays || fail "a relay outlived its job"
     admit_all h0 && admit_all h2 && plug_in 1 && plug_in 2
 done

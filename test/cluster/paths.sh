@@ -19,34 +19,33 @@ ports_that_send() {
         $3 - before[$1, $2] > least { print $1 ":" $2 }' "$scratch/before" - | sort | xargs
 }
 
+cables_of() { ip -n "$1" -brief link | grep -o '^cable[0-9]*'; }
+
 # The ports by which the route between two hosts of the group leaves each host.
 ports_of_route() {
-    local last='' host cable
+    local last='' host
     for host in $(yuba route --fabric "$fabric" --from "$1" --to "$2" --json | tr -d ' \n' |
         sed 's/.*"paths":\[\[//; s/\]\]\].*/]/' | grep -o '[0-9],[0-9],[0-9]\]' |
         awk -F'[],]' '{ print "h" $1 * 6 + $2 * 2 + $3 }'); do
-        for cable in {0..23}; do
-            [[ $(ends_of "$cable") =~ ^("$last $host"|"$host $last")$ ]] && echo "$last:cable$cable"
-        done
+        [[ -z $last ]] || echo "$last:$(cables_of "$last" | grep -xF "$(cables_of "$host")")"
         last=$host
     done | sort | xargs
 }
 
 group() {
     discover_cables
-    local route pair used expected
-    for route in pml provider; do
-        for pair in h0,h9 h11,h2; do
-            expected=$(ports_of_route "${pair%,*}" "${pair#*,}")
-            used=$(ports_that_send 1000000 job $route --host $pair "$scenario" one_way 20000:100)
-            [[ $used == "$expected" && $used == *' '*' '* ]] || fail "bytes left by $used, but the route is $expected"
-        done
+    local case route from to used expected
+    for case in 'pml h0 h9' 'provider h11 h2'; do
+        read -r route from to <<<"$case"
+        expected=$(ports_of_route "$from" "$to")
+        used=$(ports_that_send 1000000 job "$route" --host "$from,$to" "$scenario" one_way 20000:100)
+        [[ $used == "$expected" && $used == *' '*' '* ]] || fail "bytes left by $used, but the route is $expected"
         report
         [[ $(awk '$5 == "MiB" && $1 != "all" { print $1 ":" $2 }' "$output" | sort | xargs) == "$expected" ]] ||
             fail_job "the report names other ports than $expected"
 
-        used=$(ports_that_send 2000000 job $route --host h0,h9 "$scenario" one_way 4194304:4)
-        (($(grep -o 'h0:cable' <<<"$used" | wc -l) == 4)) || fail "a large message left only by $used"
+        used=$(ports_that_send 2000000 job "$route" --host "$from,$to" "$scenario" one_way 4194304:4)
+        (($(grep -o "$from:cable" <<<"$used" | wc -l) == 4)) || fail "a large message left only by $used"
     done
 
     job pml --host h0,h9,h4 "$scenario" exchange tcp_messages

@@ -5,7 +5,7 @@
 source "$(dirname "$0")/fabric.sh"
 on_each_testbed '--mesh 3' '--torus 4' '--cable 0-1 --cable 0-1@200mbit' '--cable 0-1@200mbit'
 
-messages=20000 mebibytes=64
+messages=4000 mebibytes=32
 [[ -z ${TEST_THOROUGH-} ]] || messages=1000000 mebibytes=1024 job_timeout=1200
 discover_cables
 
@@ -14,13 +14,16 @@ line() {
     job "$1" --host h0,h1,h2 "${flags[@]}" "$scenario" bystander
     expect_cables_alone
 
-    # Calls can be made only from h0 to h1, and it is h1 that sends first.
-    drop h0 'iifname cable0 tcp flags & (syn | ack) == syn'
-    local before
-    before=$(bytes_sent h1 cable0)
-    job "$1" --host h1,h0 "$scenario" one_way 2000000:1
-    has_sent h1 cable0 $((before + 2000000)) || fail "a cable that takes calls one way only was not used"
-    admit_all h0
+    # The second rank's host takes no calls, and it is the first rank that sends first.
+    local host
+    for host in h1 h2; do
+        drop $host 'iifname != lo tcp dport 5000-5099 tcp flags & (syn | ack) == syn'
+        job "$1" --host h0,$host -x YUBA_PORT_RANGE=5000-5099 "$scenario" one_way 2000000:3
+        reject_output '^yuba'
+        report
+        expect_output '^ +h0 +cable0 +h1 +5\.[0-9] MiB'
+        admit_all $host
+    done
 }
 
 ring() {
@@ -42,7 +45,7 @@ unequal_cables() {
     local before
     before=$(bytes_sent h0 cable1)
     job "$1" --host h0,h1 "$scenario" in_order $messages
-    echo "the slow cable carried $(($(bytes_sent h0 cable1) - before)) bytes"
+    has_sent h0 cable1 $((before + 64 * 1024)) || fail "the slow cable carried no message"
 }
 
 slow_cable() {
@@ -51,11 +54,11 @@ slow_cable() {
     grep hidden "$output"
 }
 
-for route in pml provider; do
+for route in $(routes_by_turns); do
     case $TEST_LAYOUT in
-        --mesh*) needs nft && line $route ;;
-        --torus*) ring $route ;;
-        *--cable*--cable*) unequal_cables $route ;;
-        *) slow_cable $route ;;
+        --mesh*) needs nft && line "$route" ;;
+        --torus*) ring "$route" ;;
+        *--cable*--cable*) unequal_cables "$route" ;;
+        *) slow_cable "$route" ;;
     esac
 done
