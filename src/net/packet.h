@@ -1,7 +1,7 @@
 #pragma once
 
-#include <boost/container/small_vector.hpp>
 #include <cstdint>
+#include <vector>
 
 #include "link/call.h"
 #include "link/name.h"
@@ -70,7 +70,7 @@ struct Step {
 struct Route {
     link::Name source;
     link::Name destination;
-    boost::container::small_vector<Step, 6> steps;
+    std::vector<Step> steps;
 
     // The way back for a packet that has taken the steps up to `last`, as if from its destination.
     [[nodiscard]] Route back_from(size_t last) const;

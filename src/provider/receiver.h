@@ -41,7 +41,7 @@ private:
 
     struct Operation final : endpoint::Receive {
         explicit Operation(Receiver& owner) : receiver(owner) {}
-        void on_finished() noexcept override;
+        void on_finished() noexcept override;  // NOLINT(bugprone-exception-escape)
 
         Receiver& receiver;
         void* context = nullptr;

@@ -47,7 +47,7 @@ private:
 
     struct Operation final : endpoint::Send {
         explicit Operation(Sender& owner) : sender(owner) {}
-        void on_finished() noexcept override;
+        void on_finished() noexcept override;  // NOLINT(bugprone-exception-escape)
 
         Sender& sender;
         void* context = nullptr;
