@@ -13,7 +13,7 @@ run_batch() {
         cat "$unit.log"
         return $((status != 0))
     fi
-    echo "Splitting a batch, which is slower: $(grep --max-count=1 'error:' "$unit.log")"
+    echo "Splitting a batch, which is slower: $(grep 'error:' "$unit.log" | grep --max-count=1 -v warnings-as-errors)"
     status=0
     run_batch "$action" "$folder" "${files[@]:0:half}" || status=1
     run_batch "$action" "$folder" "${files[@]:half}" || status=1
@@ -35,9 +35,10 @@ in_make() { make --silent --directory="$1" --eval "in-make: ; $2" "${@:3}" in-ma
 
 sources_of() { in_make "${build:?}" "echo \$($1_SOURCES)" | tr ' ' '\n' | grep '\.cpp$'; }
 
+# Warnings are left to the main build, since GCC has more of them for a file that is included.
 # shellcheck disable=SC2016
 compile_unit() {
-    in_make "$build" '$(CXXCOMPILE) $(GTEST_CFLAGS) -c ../$(unit) -o ../$(unit).o' unit="$1" \
+    in_make "$build" '$(CXXCOMPILE) $(GTEST_CFLAGS) -w -c ../$(unit) -o ../$(unit).o' unit="$1" \
         CXXFLAGS="${flags:?}" || return 2
 }
 
