@@ -105,7 +105,8 @@ void check_version(const toml::table& file) {
     for (const auto& [key, value] : file) {
         if (lower_case(key.str()) != "version") continue;
         if (value.value<int64_t>() == fabric_file_version && value.is_number()) return;
-        throw PlacedError(value.source(), fmt::format("this Yuba reads only version = {}, without quotes", fabric_file_version));
+        throw PlacedError(value.source(),
+                          fmt::format("this Yuba reads only version = {}, without quotes", fabric_file_version));
     }
     throw PlacedError(file.source(), fmt::format("a fabric file begins with version = {}", fabric_file_version));
 }
