@@ -19,7 +19,7 @@ constexpr Duration min_probe_period = 20ms;
 constexpr Duration max_probe_period = 200ms;
 constexpr Duration time_to_shun_crowd = 500ms;
 constexpr Duration retry_period = 250ms;
-constexpr Duration time_to_stall = 800ms;
+constexpr Duration time_to_stall = 700ms;
 // Failed paths are tried again only while the stream is in use.
 constexpr Duration time_to_idle = 1s;
 // A peer that refuses our call may be about to make one of its own.
@@ -256,7 +256,7 @@ bool Paths::is_hopeless(bool peer_has_answered) const {
 std::string Paths::describe_failures() const {
     const std::string& last_words = paths_.front().failure.text;
     const std::optional<link::Name> name = atlas_.name_of(peer_);
-    if (!name || paths_.size() == 1) return last_words;
+    if (!name || name->node == atlas_.own_name().node) return last_words;
     return fmt::format("no path is left between {} and {}; as the last resort, {}",
                        atlas_.fabric().host_name(atlas_.own_name().node), atlas_.fabric().host_name(name->node),
                        last_words);

@@ -379,6 +379,7 @@ TEST_P(Endpoints, FailWhatAwaitsAPeerThatHasDied) {
 }
 
 TEST_P(Endpoints, FailWhatAwaitsAPeerThatWasNeverReached) {
+    settings.peer_timeout = std::chrono::seconds(2);
     open(3);
     ends[0].reset();
     EXPECT_EQ(outcome(send({1, 0}, 1, Until::delivered)), Status::peer_lost);
@@ -386,6 +387,7 @@ TEST_P(Endpoints, FailWhatAwaitsAPeerThatWasNeverReached) {
 }
 
 TEST_P(Endpoints, SpareOtherReceivesWhenAStrangerCloses) {
+    settings.peer_timeout = std::chrono::seconds(2);
     open(3);
     const Incoming& from_anyone = receive({anyone, 1, 9}, 1);
     ends[1]->cancel(receive({0, 1}, 1));
