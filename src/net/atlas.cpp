@@ -59,7 +59,10 @@ std::vector<Way> Atlas::detours_to(const link::Address& peer, topology::Faults f
     for (topology::Path& hops : router_->disjoint_paths(own_name_->node, name->node, faults)) {
         if (std::optional<Way> way = way_along(std::move(hops), *name)) ways.push_back(std::move(*way));
     }
-    for (Way& way : ways) way.is_roundabout = way.hops.size() > ways.front().hops.size();
+    for (Way& way : ways) {
+        const bool is_far_slower = way.speed != 0 && way.speed * 4 < ways.front().speed;
+        way.is_roundabout = is_far_slower || way.hops.size() > ways.front().hops.size();
+    }
     return ways;
 }
 

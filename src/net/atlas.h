@@ -15,7 +15,7 @@ struct Way {
     Route route{};               // has steps only if the way meets a relay
     topology::Path hops{};       // on a fabric
     double speed = 0;            // of its slowest link, in bytes a second; 0 if unknown
-    bool is_roundabout = false;  // longer than the route
+    bool is_roundabout = false;  // longer than the route, or far slower
 
     [[nodiscard]] bool is_relayed() const { return !route.steps.empty(); }
 };

@@ -33,7 +33,7 @@ enum PacketFlag : uint8_t {
     urgent = 2,       // to be acknowledged as soon as all before it has come
     express = 4,      // so small that it may overtake
     starved = 8,      // it took its sender's last credit on this trunk
-    roundabout = 16,  // its path is longer than the shortest
+    roundabout = 16,  // its path is longer than the route, or far slower
     crowded = 32,     // and has met other hosts' traffic that had a better right; an echo repeats this
 };
 

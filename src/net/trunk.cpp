@@ -48,11 +48,10 @@ void Trunk::mind_crowding(PacketHeader& header, const Route& route) {
     const auto hosts = route.steps.empty() ? Crowding::between(junction_.atlas_.own_name().node,
                                                                std::bit_cast<link::Name>(key.far_end).node)
                                            : Crowding::between(route.source.node, route.destination.node);
-    if (header.has(roundabout)) {
-        if (jack.crowding.is_used_by_others(hosts, junction_.now())) header.flags |= crowded;
-    } else if (header.size != 0) {
-        jack.crowding.note_use(hosts, junction_.now());
-    }
+    const Time now = junction_.now();
+    if (header.has(roundabout) && jack.crowding.is_used_by_others(hosts, now)) header.flags |= crowded;
+    // A slow switch is worth having for one transfer, but would be the last to finish if all took their share of it.
+    if (header.size != 0 && (!header.has(roundabout) || route.steps.empty())) jack.crowding.note_use(hosts, now);
 }
 
 bool Trunk::try_send(const PacketHeader& header, const Route& route) {

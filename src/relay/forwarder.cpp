@@ -1,5 +1,6 @@
 #include "relay/forwarder.h"
 
+#include "base/copy.h"
 #include "base/error.h"
 #include "base/log.h"
 
@@ -43,16 +44,16 @@ void Forwarder::on_piece(net::Trunk& trunk, const net::Piece& piece) {
     }
     if (piece.bytes.size() == header.size) return forward(from, piece.packet, piece.bytes);
 
-    from.incoming.resize(header.size);
-    std::byte* place = &from.incoming[piece.start];
-    if (place != piece.bytes.data()) std::ranges::copy(piece.bytes, place);
-    if (piece.is_last()) forward(from, piece.packet, from.incoming);
+    const std::span<std::byte> payload = landing(trunk, piece.packet, 0);
+    std::byte* place = payload.data() + piece.start;
+    if (place != piece.bytes.data()) copy_bytes(place, piece.bytes.data(), piece.bytes.size());
+    if (piece.is_last()) forward(from, piece.packet, payload);
 }
 
 std::span<std::byte> Forwarder::landing(net::Trunk& trunk, const Packet& packet, size_t position) {
-    Berth& from = berth_of(trunk);
-    from.incoming.resize(packet.header.size);
-    return std::span(from.incoming).subspan(position);
+    std::vector<std::byte>& incoming = berth_of(trunk).incoming;
+    if (incoming.size() < packet.header.size) incoming.resize(packet.header.size);
+    return std::span(incoming).subspan(position, packet.header.size - position);
 }
 
 void Forwarder::forward(Berth& from, Packet packet, std::span<const std::byte> payload) {
