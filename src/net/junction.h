@@ -50,7 +50,7 @@ public:
 
 private:
     friend class Trunk;
-    static constexpr size_t scratch_size = 64 * 1024;
+    static constexpr size_t scratch_size = max_relayed_payload + 4096;
 
     std::span<std::byte> scratch() { return {scratch_.get(), scratch_size}; }
     void watch(Trunk& trunk);

@@ -17,7 +17,7 @@ constexpr double optimism = 0.995;
 // A path is given this much work in advance: enough to bridge a pause of either end, or of a relay.
 constexpr double horizon = 8e-3;
 constexpr size_t first_window = 64 * 1024;
-constexpr double time_of_packet = 2e-3;
+constexpr double time_of_packet = 3e-3;
 constexpr double min_packet = 2 * 1024;
 
 constexpr double time_in_relay = 25e-6;

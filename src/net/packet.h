@@ -10,7 +10,7 @@
 namespace yuba::net {
 
 inline constexpr size_t max_direct_payload = 320 * 1024;
-inline constexpr size_t max_relayed_payload = 32 * 1024;
+inline constexpr size_t max_relayed_payload = 64 * 1024;
 inline constexpr size_t max_steps = UINT8_MAX;
 // No byte is sent further than this ahead of what is acknowledged.
 inline constexpr uint64_t max_ahead = 16 * 1024 * 1024;
@@ -96,7 +96,7 @@ size_t write_head(PacketHeader header, const Route& route, std::span<std::byte, 
 void read_head(std::span<const std::byte> head, Packet& packet);
 
 // What a relay lends on each virtual network of each trunk, whatever the state of its pool.
-inline constexpr size_t least_credit = 64 * 1024;
+inline constexpr size_t least_credit = 160 * 1024;
 inline constexpr size_t credit_for(size_t payload, size_t steps) { return payload + head_size(steps) + 128; }
 inline constexpr size_t max_packet_credit = credit_for(max_relayed_payload, max_steps);
 

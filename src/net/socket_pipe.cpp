@@ -47,8 +47,8 @@ void SocketPipe::mind_wire(double speed) {
     host::SocketAddress own{.length = sizeof own.storage};
     checked(getsockname(socket_.get(), reinterpret_cast<sockaddr*>(&own.storage), &own.length), "name a socket");
     interface_ = host::interface_with(host::IpAddress::from(own.get()).value());
-    // Nothing can overtake what the kernel has taken, so it gets only a millisecond's worth ahead of time.
-    const int unsent = static_cast<int>(speed == 0 ? 1e6 : std::clamp(speed / 1000, 32e3, 4e6));
+    // Nothing can overtake what the kernel has taken, so it gets only a millisecond's worth ahead, or one packet.
+    const int unsent = static_cast<int>(speed == 0 ? 1e6 : std::clamp(speed / 1000, 64e3, 4e6));
     checked(setsockopt(socket_.get(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &unsent, sizeof unsent), "set a socket option");
 }
 

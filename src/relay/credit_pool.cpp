@@ -7,7 +7,7 @@ namespace {
 
 constexpr size_t max_extra = 2 * 1024 * 1024;
 // What is owed but not worth sending must leave the sender enough for any packet.
-constexpr size_t share_worth_sending = 4;
+constexpr size_t share_worth_sending = 2;
 
 size_t allowance(const CreditPool::Account& account) { return net::least_credit + account.extra; }
 

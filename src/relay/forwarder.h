@@ -12,7 +12,7 @@ namespace yuba::relay {
 // is repeated by the ends. Does no I/O of its own.
 class Forwarder final : net::Junction::Owner {
 public:
-    // Credit keeps it well below this, unless hundreds of trunks are held up at once.
+    // Credit keeps it well below this, unless a hundred trunks are held up at once.
     static constexpr size_t max_buffered = 16 * 1024 * 1024;
 
     Forwarder(const net::Atlas& atlas, net::Wiring& wiring) : atlas_(atlas), junction_(atlas, wiring, *this) {}

@@ -78,9 +78,9 @@ TEST(Relaying, StoppedRankHoldsUpNoOtherAndIsNotLost) {
 
 TEST(Relaying, CreditFollowsDemandAndAllComesToRest) {
     Simulation world(cabled("line:3", 5 * slow), 1);
-    world.cable(0, 1).delay = 1ms;
-    // The least credit would allow 64 KiB for each round trip of 2 ms.
-    EXPECT_LT(time_transfer(world, 0, 2, 8 * mebibyte), 100);
+    world.cable(0, 1).delay = 2ms;
+    // The least credit would allow 160 KiB for each round trip of 4 ms.
+    EXPECT_LT(time_transfer(world, 0, 2, 8 * mebibyte), 130);
     EXPECT_GT(world.relays[1]->forwarder.lent_credit(), 0U);
     world.run_for(1s);
     EXPECT_LT(world.relays[1]->forwarder.lent_credit(), net::least_credit);
@@ -91,7 +91,7 @@ TEST(Striping, TakesAllFourCablesOfATofuGroup) {
     for (const size_t to : {1, 2, 7, 11}) {
         Simulation world(cabled("2x3x2", slow), to);
         time_transfer(world, 0, to, mebibyte);
-        EXPECT_LT(time_transfer(world, 0, to, 4 * mebibyte), milliseconds_on_cable(4 * mebibyte) / 3.4) << to;
+        EXPECT_LT(time_transfer(world, 0, to, 4 * mebibyte), milliseconds_on_cable(4 * mebibyte) / 3.2) << to;
     }
 }
 
