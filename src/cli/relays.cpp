@@ -19,7 +19,7 @@ using topology::NodeId;
 // How much longer than the slowest host with ranks we wait for those without.
 constexpr std::chrono::seconds grace_for_spare_hosts(3);
 
-// Slurm lets us start nothing outside the allocation.
+// Slurm lets us start nothing outside the allocation, and a port without an address takes no calls.
 topology::Faults out_of_reach(const Fabric& fabric, std::span<const NodeId> job_nodes,
                               std::map<NodeId, JobHost>& allocated) {
     const std::vector<JobHost> allocation = slurm_allocation();
@@ -27,8 +27,13 @@ topology::Faults out_of_reach(const Fabric& fabric, std::span<const NodeId> job_
         if (const auto node = node_of(fabric, host)) allocated.emplace(*node, host);
     }
     topology::Faults unavailable;
-    for (NodeId node = 0; node < fabric.size() && !allocation.empty(); ++node) {
-        if (!allocated.contains(node) && !std::ranges::binary_search(job_nodes, node)) unavailable.fail(node);
+    for (NodeId node = 0; node < fabric.size(); ++node) {
+        if (!allocation.empty() && !allocated.contains(node) && !std::ranges::binary_search(job_nodes, node)) {
+            unavailable.fail(node);
+        }
+        for (topology::Port port{node, 0}; port.number < fabric.port_count(node); ++port.number) {
+            if (fabric.interface(port).address.empty()) unavailable.fail(port);
+        }
     }
     return unavailable;
 }
@@ -41,6 +46,20 @@ std::vector<JobHost> hosts_of(std::span<const RelaySite> sites) {
 
 // A failure to print must not end the job.
 void tell_user(const std::string& text) { dprintf(STDERR_FILENO, "yuba: %s\n", text.c_str()); }
+
+void warn_of_missing_addresses(const Fabric& fabric, std::span<const NodeId> job_nodes) {
+    const auto lacks_address = [&](topology::Port port) {
+        return fabric.link(port).is_cable() && fabric.works(port, {}) && fabric.interface(port).address.empty();
+    };
+    for (const NodeId node : job_nodes) {
+        for (topology::Port port{node, 0}; port.number < fabric.port_count(node); ++port.number) {
+            if (!lacks_address(port)) continue;
+            return tell_user(
+                fmt::format("cables without addresses, as at {}, will carry nothing; yuba discover finds them",
+                            fabric.host_name(node)));
+        }
+    }
+}
 
 }  // namespace
 
@@ -69,6 +88,7 @@ std::vector<RelaySite> choose_relay_sites(const std::optional<Fabric>& fabric,
     if (!fabric) return sites;
 
     const std::vector<NodeId> job_nodes = nodes_of(sites);
+    if (job_nodes.size() > 1) warn_of_missing_addresses(*fabric, job_nodes);
     std::map<NodeId, JobHost> allocated;
     for (const NodeId node : job::plan_relays(*fabric, job_nodes, out_of_reach(*fabric, job_nodes, allocated))) {
         if (taken.contains(node)) continue;

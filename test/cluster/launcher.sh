@@ -32,24 +32,39 @@ expect_asked() {
 printf '# two of five\nh1 slots=1\n/* h4 */\nh3 slots = 1\n' >"$scratch/hostfile"
 printf 'rank 0=h2 slot=0\nrank 1=h4 slot=0\n' >"$scratch/rankfile"
 printf -- '-H h1 -n 1 true\n-H h2 -n 1 true\n' >"$scratch/appfile"
-job pml --host h0,h2 true --host h4 && expect_asked 'h1 h2'
-job pml --hostfile "$scratch/hostfile" true && expect_asked 'h1 h2 h3'
-job pml --default-hostfile "$scratch/hostfile" true && expect_asked 'h1 h2 h3'
-job pml --rankfile "$scratch/rankfile" -n 2 true && expect_asked 'h2 h3 h4'
-job pml -H h3 -n 1 true : -H 10.200.0.5 -n 1 true && expect_asked '10.200.0.5 h3'
-job pml --app "$scratch/appfile" && expect_asked 'h1 h2'
+job pml --host h0,h2 true --host h4
+expect_asked 'h1 h2'
+job pml --hostfile "$scratch/hostfile" true
+expect_asked 'h1 h2 h3'
+job pml --default-hostfile "$scratch/hostfile" true
+expect_asked 'h1 h2 h3'
+job pml --rankfile "$scratch/rankfile" -n 2 true
+expect_asked 'h2 h3 h4'
+job pml -H h3 -n 1 true : -H 10.200.0.5 -n 1 true
+expect_asked '10.200.0.5 h3'
+job pml --app "$scratch/appfile"
+expect_asked 'h1 h2'
 
 # mpirun itself would need a real Slurm, so it is only asked for its version.
-SLURM_JOB_ID=1 SLURM_JOB_NODELIST='h[1-2,4]' job pml --version && expect_asked 'srun:h1 srun:h2 srun:h4'
+SLURM_JOB_ID=1 SLURM_JOB_NODELIST='h[1-2,4]' job pml --version
+expect_asked 'srun:h1 srun:h2 srun:h4'
 
 touch "$scratch/down.h1"
-job pml --host h0,h2 "$scenario" exchange tcp_messages && expect_asked 'h1 h2'
+job pml --host h0,h2 "$scenario" exchange tcp_messages
+expect_asked 'h1 h2'
 expect_lines 1 '^yuba: h1 cannot relay: it does not answer'
-YUBA_PEER_TIMEOUT=2 failing_job pml --host h0,h1 true && expect_asked h1
+YUBA_PEER_TIMEOUT=2 failing_job pml --host h0,h1 true
+expect_asked h1
 expect_output '^yuba: cannot start a relay on h1: it does not answer'
 rm "$scratch/down.h1"
 failing_job pml --host h0,h9 true
 expect_output "^yuba: the job's host h9 is not in the fabric"
+
+printf 'version = 1\nshape = "line:3"\nhosts = ["h0", "h1", "h2"]\n' >"$scratch/bare.toml"
+run_options=(--fabric "$scratch/bare.toml")
+job pml --host h0,h2 "$scenario" exchange tcp_messages
+expect_lines 1 '^yuba: cables without addresses'
+expect_asked h2
 
 expect_status() {
     local status=0
