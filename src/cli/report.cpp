@@ -110,7 +110,7 @@ public:
              [this](Port port) { return link_style(port); },
              {{fmt::format("own traffic (widest: {})", bytes_text(busiest_)), direct_colour},
               {"mostly relayed", relayed_colour},
-              {"failed", failed_colour, true, true},
+              {"failed, or began a path that failed", failed_colour, true, true},
               {"idle", topology::LinkStyle().colour},
               {"host that relayed", relay_colour, false}}});
     }
@@ -135,7 +135,7 @@ private:
         const job::Traffic traffic = links_.contains(port) ? links_.at(port) : job::Traffic();
         topology::LinkStyle style{.tooltip = describe(traffic)};
         if (traffic.bytes != 0) {
-            style.colour = traffic.relayed_bytes > traffic.bytes / 2 ? relayed_colour : direct_colour;
+            style.colour = traffic.relayed_bytes > traffic.bytes / 4 * 3 ? relayed_colour : direct_colour;
             style.width = 1.2 + 6.8 * static_cast<double>(traffic.bytes) / static_cast<double>(busiest_);
         }
         style.dashed = traffic.failovers != 0 || !fabric_.works(port, {});

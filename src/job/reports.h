@@ -21,7 +21,7 @@ struct Traffic {
     uint64_t bytes = 0;
     uint64_t relayed_bytes = 0;  // of those, the ones that came from another host
     uint64_t retries = 0;        // packets sent again
-    uint64_t failovers = 0;      // times that traffic left this port because its link had failed
+    uint64_t failovers = 0;      // times that a path which began at this port failed
 
     Traffic& operator+=(const Traffic& more) {
         bytes += more.bytes;
