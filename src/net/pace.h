@@ -1,6 +1,6 @@
 #pragma once
 
-#include <boost/container/deque.hpp>
+#include <deque>
 
 #include "net/wiring.h"
 
@@ -52,7 +52,7 @@ private:
     uint64_t sent_ = 0;
     uint64_t landed_ = 0;
     Time express_until_;
-    boost::container::deque<Sample> samples_;
+    std::deque<Sample> samples_;
 };
 
 }  // namespace yuba::net

@@ -37,8 +37,13 @@ Stream::Stream(Network& network, link::Remote& remote)
 Stream::~Stream() { network_.remove(*this); }
 
 size_t Stream::write(const link::FrameHeader& header, const link::Buffer& payload, link::Hold hold) {
-    if (unsent() >= max_unsent || log_.copied() >= max_copied) [[unlikely]]
+    if (unsent() >= max_unsent) [[unlikely]]
         return no_room;
+    if (log_.copied() >= max_copied) [[unlikely]] {
+        // The peer may have acknowledged it all on a path that it has not yet found broken.
+        request_acknowledgement();
+        return no_room;
+    }
     const FrameHead head{std::min(payload.size, max_frame_payload), header};
     const bool is_plain = payload.scattered == nullptr;
     const bool lends = is_plain && hold == link::Hold::lend && head.size >= min_lent;

@@ -201,6 +201,12 @@ TEST(FabricFile, ErrorsNameThePlaceAndTheCause) {
     for (const auto& entry : cases) expect_refusal(error_of([&] { parse_fabric(entry.first, "f"); }), entry.second);
 }
 
+TEST(FabricFile, AStrayCharacterInAHeaderIsAnError) {
+    for (const char* text : {"version = 1\n[`cables]]\n", "version = 1\n[[=]]\n"}) {
+        EXPECT_TRUE(error_of([&] { parse_fabric(text, "f"); }).starts_with("f:2:")) << text;
+    }
+}
+
 TEST(FabricFile, AHostHasAtMost255Ports) {
     std::string text = "version = 1\nhosts = ['a', 'b']\ncables = [";
     for (int cable = 0; cable < 255; cable++) text += "['a', 'b'],\n";
