@@ -1,13 +1,9 @@
-// toml++ 3.3 asserts on some malformed input, such as "[`key]", which it otherwise goes on to report properly.
-#undef NDEBUG
-#define TOML_ASSERT(condition) static_cast<void>(0)
-
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include "base/error.h"
 #include "topology/fabric_file.h"
 #include "topology/text.h"
+#include "topology/toml.h"
 
 namespace yuba::topology {
 namespace {

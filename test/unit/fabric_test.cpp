@@ -179,6 +179,8 @@ TEST(FabricFile, ErrorsNameThePlaceAndTheCause) {
         {"", "f:1:1: a fabric file begins with version = 1"},
         {"version = 2\nracks = 1", "f:1:11: this Yuba reads only version = 1"},
         {"version = 1\nhosts = ['a'", "f:2:"},
+        {"version = 1\n[`cables]]", "f:2:2:"},
+        {"version = 1\nh\u00f4tes = []", "f:2:2:"},
         {"version = 1\nhosts = []", "f:2:9: the fabric has no hosts"},
         {"version = 1\nhosts = ['a', 'A']", "f:2:15: host A is listed twice"},
         {"version = 1\nhosts = ['-oProxyCommand']", "f:2:10: \"-oProxyCommand\" is not a host name"},
@@ -199,12 +201,6 @@ TEST(FabricFile, ErrorsNameThePlaceAndTheCause) {
         {pair + endless_key + "a = 1", "f:3:1: the line is too long"},
         {std::string(max_fabric_file_bytes + 1, ' '), "f: it is larger than the limit of 16 MiB"}};
     for (const auto& entry : cases) expect_refusal(error_of([&] { parse_fabric(entry.first, "f"); }), entry.second);
-}
-
-TEST(FabricFile, AStrayCharacterInAHeaderIsAnError) {
-    for (const char* text : {"version = 1\n[`cables]]\n", "version = 1\n[[=]]\n"}) {
-        EXPECT_TRUE(error_of([&] { parse_fabric(text, "f"); }).starts_with("f:2:")) << text;
-    }
 }
 
 TEST(FabricFile, AHostHasAtMost255Ports) {
