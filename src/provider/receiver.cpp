@@ -98,6 +98,7 @@ Completion Receiver::completion_of(void* context, const endpoint::Arrival& arriv
             .source = reports_sources_ ? peers_.index_of(arrival.source) : FI_ADDR_NOTAVAIL};
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only if memory runs out, and a completion must not be lost
 void Receiver::Operation::on_finished() noexcept {
     const bool has_arrived = status == endpoint::Status::ok || status == endpoint::Status::truncated;
     Completion completion =

@@ -48,6 +48,7 @@ void Sender::copy_message(Operation& operation, Pieces pieces, Backlog& backlog)
     backlog.add(operation.backlog_entry);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only if memory runs out, and a completion must not be lost
 void Sender::Operation::on_finished() noexcept {
     if (backlog != nullptr) {
         backlog->remove(backlog_entry);

@@ -104,7 +104,7 @@ private:
 void check_version(const toml::table& file) {
     for (const auto& [key, value] : file) {
         if (lower_case(key.str()) != "version") continue;
-        if (value.value<int64_t>() == fabric_file_version && value.is_number()) return;
+        if (value.value<double>() == fabric_file_version && value.is_number()) return;
         throw PlacedError(value.source(),
                           fmt::format("this Yuba reads only version = {}, without quotes", fabric_file_version));
     }

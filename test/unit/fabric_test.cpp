@@ -181,6 +181,7 @@ TEST(FabricFile, ErrorsNameThePlaceAndTheCause) {
         {"version = 1\nhosts = ['a'", "f:2:"},
         {"version = 1\n[`cables]]", "f:2:2:"},
         {"version = 1\nh\u00f4tes = []", "f:2:2:"},
+        {"version = 1e99", "f:1:11: this Yuba reads only version = 1"},
         {"version = 1\nhosts = []", "f:2:9: the fabric has no hosts"},
         {"version = 1\nhosts = ['a', 'A']", "f:2:15: host A is listed twice"},
         {"version = 1\nhosts = ['-oProxyCommand']", "f:2:10: \"-oProxyCommand\" is not a host name"},
