@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <cstring>
 
 namespace yuba {
@@ -25,20 +24,21 @@ inline void copy_small(std::byte* to, const std::byte* from, size_t size) {
     }
 }
 
-// For memcpy's worst case: see below.
-[[gnu::noinline]] inline void copy_by_lines(std::byte* to, const std::byte* from, size_t size) {
-    constexpr size_t line = 64;
-    for (size_t done = 0; done + line < size; done += line) std::memcpy(to + done, from + done, line);
-    std::memcpy(to + size - line, from + size - line, line);
-}
+#ifdef __x86_64__
+// With AVX2, and of at least 64 bytes.
+void copy_by_lines(std::byte* to, const std::byte* from, size_t size);
+#endif
 
 // The copy of a message's bytes.
 inline void copy_bytes(std::byte* to, const std::byte* from, size_t size) {
     if (size <= 32) return copy_small(to, from, size);
-    // For long copies memcpy uses `rep movsb`, which AMD's Zen 3 and 4 run 30 times slower if the target is 1 to 31
-    // bytes further into its page than the source. A buffer from malloc and a ring are often just so.
-    const size_t ahead = (reinterpret_cast<uintptr_t>(to) - reinterpret_cast<uintptr_t>(from)) % 4096;
-    if (size > 2048 && ahead - 1 < 31) return copy_by_lines(to, from, size);
+#ifdef __x86_64__
+    // For long copies memcpy uses `rep movsb`. On AMD's Zen 3 and 4 a loop is quicker: 30 times if the target is 1 to
+    // 31 bytes further into its page than the source, as a buffer from malloc often is when the source is a ring.
+    if (size > 2048 && __builtin_cpu_is("amdfam19h") && __builtin_cpu_supports("avx2")) {
+        return copy_by_lines(to, from, size);
+    }
+#endif
     std::memcpy(to, from, size);
 }
 
