@@ -2,11 +2,8 @@
 
 #include <optional>
 
-#include "common/component.h"
-#include "endpoint/endpoint.h"
+#include "common/engine.h"
 #include "host/idle.h"
-
-extern "C" mca_pml_base_component_2_0_0_t mca_pml_yuba_component;
 
 // The process's endpoint, and how MPI's communicators, ranks and tags map onto it.
 namespace yuba::mca::pml {
@@ -20,18 +17,6 @@ inline endpoint::Endpoint* the_endpoint = nullptr;
 // Opens the endpoint and publishes its address.
 void open_layer(bool concurrent_callers);
 void close_layer();
-
-endpoint::Peer& meet(ompi_proc_t& process);
-
-inline endpoint::Peer& peer_of(ompi_communicator_t* communicator, int rank) {
-    ompi_proc_t* process = ompi_comm_peer_lookup(communicator, rank);
-    void* known = __atomic_load_n(&process->proc_endpoints[OMPI_PROC_ENDPOINT_TAG_PML], __ATOMIC_ACQUIRE);
-    return known != nullptr ? *static_cast<endpoint::Peer*>(known) : meet(*process);
-}
-
-inline uint64_t key_of(const ompi_communicator_t* communicator, int tag) {
-    return uint64_t{communicator->c_contextid} << 32U | static_cast<uint32_t>(tag);
-}
 
 inline endpoint::Envelope envelope_of(const ompi_communicator_t* communicator, int tag) {
     return {.key = key_of(communicator, tag), .data = static_cast<uint32_t>(communicator->c_my_rank)};

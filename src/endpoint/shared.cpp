@@ -1,0 +1,7 @@
+#include "endpoint/shared.h"
+
+namespace yuba::endpoint {
+
+Endpoint* shared_endpoint = nullptr;
+
+}  // namespace yuba::endpoint
