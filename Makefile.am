@@ -18,6 +18,7 @@ EXTRA_DIST = README.md docs
 include src/Makefile.include
 include src/topology/Makefile.include
 include src/job/Makefile.include
+include src/schedule/Makefile.include
 include src/discovery/Makefile.include
 include src/provider/Makefile.include
 include src/cli/Makefile.include
