@@ -48,7 +48,7 @@ public:
     }
 
     int allreduce(const void* input, void* output, int elements, ompi_datatype_t* type, ompi_op_t* op) {
-        const schedule::Kernel kernel = kernel_for(*op, *type);
+        const Kernel kernel = kernel_for(*op, *type);
         if (kernel.combine == nullptr) {
             return allreduce_beneath_(input, output, elements, type, op, communicator_, module_beneath_);
         }

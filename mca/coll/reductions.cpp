@@ -5,9 +5,6 @@
 namespace yuba::mca::coll {
 namespace {
 
-using schedule::Number;
-using schedule::Operator;
-
 std::optional<Operator> operator_of(const ompi_op_t& op) {
     if ((op.o_flags & OMPI_OP_FLAGS_INTRINSIC) == 0) return std::nullopt;
     switch (op.op_type) {
@@ -52,10 +49,10 @@ std::optional<Number> number_of(const ompi_datatype_t& type, Operator op) {
 
 }  // namespace
 
-schedule::Kernel kernel_for(const ompi_op_t& op, const ompi_datatype_t& type) {
+Kernel kernel_for(const ompi_op_t& op, const ompi_datatype_t& type) {
     const std::optional<Operator> known = operator_of(op);
     const std::optional<Number> number = known ? number_of(type, *known) : std::nullopt;
-    return known && number ? schedule::find_kernel(*known, *number) : schedule::Kernel{};
+    return known && number ? find_kernel(*known, *number) : Kernel{};
 }
 
 }  // namespace yuba::mca::coll

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "schedule/kernels.h"
+#include "base/kernels.h"
 
 namespace yuba::collective {
 
@@ -11,7 +11,7 @@ struct Reduction {
     const std::byte* input = nullptr;  // may equal `output`
     std::byte* output = nullptr;
     size_t bytes = 0;
-    schedule::Kernel kernel;
+    Kernel kernel;
 
     void combine(std::byte* result, const std::byte* first, const std::byte* second, size_t size) const {
         if (size != 0) kernel.combine(result, first, second, size);

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/settings.h"
+#include "endpoint/access.h"
 #include "endpoint/operation.h"
 #include "link/address.h"
 
@@ -49,6 +50,19 @@ public:
 
     // If the receive is still unmatched, it finishes as cancelled.
     void cancel(Receive& receive);
+
+    // Lets peers reach the region under a key of the caller's choice, which several regions may share. Returns false
+    // if its addresses overlap those of another under that key.
+    [[nodiscard]] bool expose(uint64_t key, const Region& region);
+    // Takes back the region that starts at `address`. From now on the endpoint touches neither its memory nor its
+    // watcher: an access that is under way is refused, though a write may have changed a part.
+    void conceal(uint64_t key, uint64_t address);
+
+    // Starts a write, or an update without comparands or result, of up to `max_immediate_size` bytes, as if until
+    // `reusable`. If anything stands in its way, does nothing: use `access`.
+    [[nodiscard]] bool try_access(Peer& peer, const Intent& intent, std::span<const std::byte> bytes);
+    // Returns like `send`. Throws an Error if the access breaks a rule of access.h.
+    [[nodiscard]] bool access(Access& access);
 
     // Moves what can be moved and calls on_finished of what has finished. Returns whether anything happened.
     bool progress();

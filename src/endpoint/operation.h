@@ -47,7 +47,7 @@ struct Arrival {
     size_t size = 0;  // as sent, even if the buffer is shorter
 };
 
-enum class Status : uint8_t { ok, truncated, cancelled, peer_lost };
+enum class Status : uint8_t { ok, truncated, cancelled, peer_lost, refused };
 
 // A transfer. Its caller owns it, and leaves it and its buffer alone until it has finished; then it may be used again.
 class Operation : public ListHook {

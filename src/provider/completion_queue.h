@@ -90,6 +90,7 @@ inline int error_number(endpoint::Status status) {
         case endpoint::Status::truncated: return FI_ETRUNC;
         case endpoint::Status::cancelled: return FI_ECANCELED;
         case endpoint::Status::peer_lost: return FI_EHOSTUNREACH;
+        case endpoint::Status::refused: return FI_EACCES;
     }
     return FI_EOTHER;
 }

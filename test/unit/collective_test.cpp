@@ -14,8 +14,6 @@ using collective::Card;
 using collective::Group;
 using collective::Notice;
 using collective::Stage;
-using schedule::Number;
-using schedule::Operator;
 
 // Buffers nothing: a send finishes only when its receive takes the bytes from where they lie.
 class MemoryMessenger final : public collective::Messenger {
@@ -63,7 +61,7 @@ struct Part {
           output(in_place ? values : std::vector<uint32_t>(values.size())),
           allreduce(group, {reinterpret_cast<const std::byte*>(in_place ? output.data() : input.data()),
                             reinterpret_cast<std::byte*>(output.data()), values.size() * sizeof(uint32_t),
-                            schedule::find_kernel(Operator::sum, number)}) {}
+                            find_kernel(Operator::sum, number)}) {}
 
     std::vector<uint32_t> input;
     std::vector<uint32_t> output;

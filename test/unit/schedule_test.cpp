@@ -2,9 +2,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/kernels.h"
 #include "schedule/gates.h"
 #include "schedule/host_tree.h"
-#include "schedule/kernels.h"
 #include "support.h"
 
 namespace yuba::test {
@@ -13,8 +13,6 @@ namespace {
 using schedule::Algorithm;
 using schedule::HostTree;
 using schedule::Merge;
-using schedule::Number;
-using schedule::Operator;
 constexpr int nobody = schedule::Transfer::nobody;
 
 // A symbolic sum: a character for each operand, in postfix order, so that equal strings mean equal bits.
@@ -259,7 +257,7 @@ void draw_case(Random& random, Operator op, std::byte* first, std::byte* second,
 
 void expect_kernel(Operator op, Number number, size_t size, decltype(&draw_case<int>) draw_element) {
     SCOPED_TRACE(fmt::format("operator {} on number {}", static_cast<int>(op), static_cast<int>(number)));
-    const schedule::Kernel kernel = schedule::find_kernel(op, number);
+    const Kernel kernel = find_kernel(op, number);
     if (number >= Number::float32 && op > Operator::max) {
         EXPECT_EQ(kernel.combine, nullptr);
         return;

@@ -1,10 +1,10 @@
-#include "schedule/kernels.h"
+#include "base/kernels.h"
 
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
 
-namespace yuba::schedule {
+namespace yuba {
 namespace {
 
 // One element is a vector of one, so the body of a buffer and its tail cannot follow different rules.
@@ -98,4 +98,4 @@ Kernel find_kernel(Operator op, Number number) {
     return {};
 }
 
-}  // namespace yuba::schedule
+}  // namespace yuba

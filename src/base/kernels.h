@@ -1,11 +1,23 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
-namespace yuba::schedule {
+namespace yuba {
 
-enum class Operator { sum, product, min, max, logical_and, logical_or, logical_xor, bit_and, bit_or, bit_xor };
-enum class Number { int8, uint8, int16, uint16, int32, uint32, int64, uint64, float32, float64 };
+enum class Operator : uint8_t {
+    sum,
+    product,
+    min,
+    max,
+    logical_and,
+    logical_or,
+    logical_xor,
+    bit_and,
+    bit_or,
+    bit_xor
+};
+enum class Number : uint8_t { int8, uint8, int16, uint16, int32, uint32, int64, uint64, float32, float64 };
 
 // An operator on vectors of one kind of number. Integers wrap. Where min or max cannot order two values, as with NaN
 // or zeros of both signs, the first stands.
@@ -18,4 +30,4 @@ struct Kernel {
 // With the widest vectors that this processor has. `combine` is null if the operator does not apply to such numbers.
 Kernel find_kernel(Operator op, Number number);
 
-}  // namespace yuba::schedule
+}  // namespace yuba
