@@ -1,8 +1,6 @@
 #include "endpoint/assistant.h"
 
 #include <sys/epoll.h>
-#include <sys/timerfd.h>
-#include <unistd.h>
 
 namespace yuba::endpoint {
 namespace {
@@ -12,12 +10,6 @@ using namespace std::chrono_literals;
 constexpr std::chrono::nanoseconds tick = 2ms;
 constexpr std::chrono::nanoseconds hurried_tick = 100us;
 
-// A first delay of zero stops the timer.
-void set_timer(const Descriptor& timer, std::chrono::nanoseconds first) {
-    const itimerspec times{.it_interval = {0, tick.count()}, .it_value = {0, first.count()}};
-    timerfd_settime(timer.get(), 0, &times, nullptr);
-}
-
 }  // namespace
 
 Assistant::Assistant(host::EventLoop& loop, host::Ownership& ownership, int network_descriptor,
@@ -26,16 +18,14 @@ Assistant::Assistant(host::EventLoop& loop, host::Ownership& ownership, int netw
       ownership_(ownership),
       network_descriptor_(network_descriptor),
       work_(std::move(work)),
-      timer_(Descriptor::checked("create a timer",
-                                 [] { return timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK); })),
-      timer_watch_(loop.watch(timer_.get(), EPOLLIN, [this] { on_tick(); })) {}
+      timer_watch_(loop.watch(timer_.descriptor().get(), EPOLLIN, [this] { on_tick(); })) {}
 
 void Assistant::serve(Need need) {
     const std::scoped_lock lock(mutex_);
     if (serving_.exchange(need) == need) return;
     network_watch_ = {};
-    if (need == Need::network) network_watch_ = loop_.watch(network_descriptor_, EPOLLIN, [this] { step_in(); });
-    set_timer(timer_, need == Need::ticks ? tick : 0ns);
+    if (need >= Need::network) network_watch_ = loop_.watch(network_descriptor_, EPOLLIN, [this] { step_in(); });
+    need == Need::ticks || need == Need::network_and_ticks ? timer_.start(tick, tick) : timer_.stop();
     hurried_ = false;
 }
 
@@ -43,12 +33,11 @@ void Assistant::set_hurried() {
     serve(Need::ticks);
     const std::scoped_lock lock(mutex_);
     hurried_ = true;
-    set_timer(timer_, hurried_tick);
+    timer_.start(hurried_tick, tick);
 }
 
 void Assistant::on_tick() {
-    uint64_t expirations = 0;
-    if (read(timer_.get(), &expirations, sizeof expirations) < 0) return;
+    if (!timer_.take_expiry()) return;
     const uint64_t polls = polls_.load(std::memory_order_relaxed);
     const bool application_is_near = std::exchange(polls_at_tick_, polls) != polls;
     const bool is_due = hurried_.exchange(false) && hurried_at_poll_.load() == polls_.load();
@@ -64,6 +53,7 @@ void Assistant::step_in() {
 bool Assistant::try_working(bool application_is_near) {
     const std::unique_lock owned = ownership_.try_seize();
     if (!owned) return false;
+    const host::Ownership::Deputy deputy(ownership_);
     const Need need = work_();
     if (!application_is_near) serve(need);
     return true;

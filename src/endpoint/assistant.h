@@ -4,9 +4,9 @@
 #include <functional>
 #include <mutex>
 
-#include "base/descriptor.h"
 #include "host/event_loop.h"
 #include "host/ownership.h"
+#include "host/timer.h"
 
 namespace yuba::endpoint {
 
@@ -16,8 +16,9 @@ class Assistant {
 public:
     enum class Need {
         nothing,
-        network,  // a call whenever the network's descriptor is readable
         ticks,    // regular calls
+        network,  // a call whenever the network's descriptor is readable
+        network_and_ticks,
     };
     // `work` runs with the engine owned, and says what it needs next.
     Assistant(host::EventLoop& loop, host::Ownership& ownership, int network_descriptor, std::function<Need()> work);
@@ -25,7 +26,7 @@ public:
     // These four are for the application's thread, inside the engine.
     void note_poll() {
         polls_.store(polls_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-        if (serving_.load(std::memory_order_relaxed) == Need::network) [[unlikely]]
+        if (serving_.load(std::memory_order_relaxed) >= Need::network) [[unlikely]]
             serve(Need::ticks);
     }
     void stand_by() {
@@ -60,7 +61,7 @@ private:
     uint64_t polls_at_tick_ = 0;
 
     std::mutex mutex_;  // for the timer, the watch and changes of `serving_`
-    Descriptor timer_;
+    host::Timer timer_;
     host::EventLoop::Watch timer_watch_;
     host::EventLoop::Watch network_watch_;
 };

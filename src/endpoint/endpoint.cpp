@@ -16,14 +16,6 @@ bool take_if_finished(List<Operation>& finished, Operation& operation) {
     return true;
 }
 
-void announce(List<Operation>& finished) {
-    while (!finished.empty()) {
-        Operation& operation = finished.front();
-        finished.pop_front();
-        operation.on_finished();
-    }
-}
-
 }  // namespace
 
 Endpoint::Endpoint(const Settings& settings, Threading threading)
@@ -112,6 +104,21 @@ bool Endpoint::is_lost(const Peer& peer) {
 void Endpoint::cancel(Receive& receive) {
     const Visit visit(engine_->ownership);
     engine_->receiver.withdraw(receive, Status::cancelled);
+}
+
+void Endpoint::attach(Errand& errand) {
+    const Visit visit(engine_->ownership);
+    engine_->errands.attach(errand);
+}
+
+void Endpoint::detach(Errand& errand) {
+    const Visit visit(engine_->ownership);
+    engine_->errands.detach(errand);
+}
+
+void Endpoint::note_errand() {
+    const Visit visit(engine_->ownership);
+    engine_->call_assistant();
 }
 
 [[gnu::flatten]] bool Endpoint::progress() {

@@ -12,6 +12,8 @@
 
 namespace yuba::endpoint {
 
+class Errand;
+
 enum class Threading { one_at_a_time, concurrent };
 
 // A message taken out of matching, which only `receive(Message&, ...)` can get.
@@ -63,6 +65,12 @@ public:
     [[nodiscard]] bool try_access(Peer& peer, const Intent& intent, std::span<const std::byte> bytes);
     // Returns like `send`. Throws an Error if the access breaks a rule of access.h.
     [[nodiscard]] bool access(Access& access);
+
+    // Once `detach` has returned, the background thread is not in the errand and will not call it again.
+    void attach(Errand& errand);
+    void detach(Errand& errand);
+    // An errand's `has_work` has come to hold. It is taken up once the application has stayed away for 2 to 4 ms.
+    void note_errand();
 
     // Moves what can be moved and calls on_finished of what has finished. Returns whether anything happened.
     bool progress();

@@ -59,19 +59,21 @@ void Endpoint::Engine::review_if_due() {
     next_review_ = now + Directory::review_period;
     directory.review();
     // Should this undo a call for tending, the poll that we are part of tends next.
-    if (!directory.network().is_in_use() && !sender.has_unattended_work()) assistant_.stand_down();
+    if (!directory.network().is_in_use() && !needs_ticks()) assistant_.stand_down();
 }
 
 Assistant::Need Endpoint::Engine::assist() {
     bool moved = !closed_;
     for (int polls = 0; moved && polls < max_assisted_polls && (polls == 0 || !ownership.is_awaited()); ++polls) {
-        moved = sender.has_unattended_work() && directory.inbox().poll();
+        moved = needs_ticks() && directory.inbox().poll();
         moved |= poll_links(&net::SocketWiring::poll_all);
+        moved |= errands.run(finished);
     }
     if (closed_) return Assistant::Need::nothing;
-    if (sender.has_unattended_work()) review_if_due();
-    if (moved || sender.has_unattended_work() || directory.needs_tending()) return Assistant::Need::ticks;
-    return directory.network().is_in_use() ? Assistant::Need::network : Assistant::Need::nothing;
+    if (needs_ticks()) review_if_due();
+    const bool ticks = moved || needs_ticks() || directory.needs_tending();
+    if (!directory.network().is_in_use()) return ticks ? Assistant::Need::ticks : Assistant::Need::nothing;
+    return ticks ? Assistant::Need::network_and_ticks : Assistant::Need::network;
 }
 
 bool Endpoint::Engine::deliver(link::Remote& from, const link::FrameHeader& header,

@@ -3,6 +3,7 @@
 #include "endpoint/assistant.h"
 #include "endpoint/directory.h"
 #include "endpoint/endpoint.h"
+#include "endpoint/errand.h"
 #include "endpoint/receiver.h"
 #include "endpoint/sender.h"
 
@@ -42,6 +43,7 @@ public:
             report_loss(*receive.arrival.source);
         return is_finished;
     }
+    void call_assistant() { assistant_.stand_by(); }
     // Tells the user, once, why an operation on this peer failed.
     static void report_loss(Peer& peer);
 
@@ -55,6 +57,7 @@ public:
     List<Operation> finished;
     Sender sender{finished};
     Receiver receiver{sender, finished};
+    Errands errands;
 
     host::EventLoop loop;
     Directory directory;
@@ -65,6 +68,8 @@ private:
     bool poll_links(bool (net::SocketWiring::*poll_network)());
     void dispatch_slowly(Peer& peer);
     void review_if_due();
+    // Whether the assistant must look at the inbox, which gives no sign of itself.
+    [[nodiscard]] bool needs_ticks() const { return sender.has_unattended_work() || errands.have_work(); }
     Assistant::Need assist();
 
     bool deliver(link::Remote& from, const link::FrameHeader& header,

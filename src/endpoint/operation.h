@@ -57,6 +57,7 @@ public:
 
     Buffer buffer;
     Status status = Status::ok;
+    bool for_errand = false;  // the background thread may call on_finished too; see errand.h
 
     // The rest, here and below, is the engine's.
     size_t moved = 0;     // bytes so far
@@ -66,6 +67,14 @@ public:
 protected:
     ~Operation() = default;
 };
+
+inline void announce(List<Operation>& finished) {
+    while (!finished.empty()) {
+        Operation& operation = finished.front();
+        finished.pop_front();
+        operation.on_finished();
+    }
+}
 
 // When a send finishes.
 enum class Until : uint8_t {

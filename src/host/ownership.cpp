@@ -29,13 +29,15 @@ Ownership::Ownership(bool concurrent_callers) : concurrent_callers_(concurrent_c
     if (!concurrent_callers) prepare_membarrier();
 }
 
-void Ownership::lock_for_visit() {
+bool Ownership::lock_for_visit() {
+    if (deputy_.load(std::memory_order_relaxed) == std::this_thread::get_id()) return false;
     if (!mutex_.try_lock()) {
         ++waiting_;
         mutex_.lock();
         --waiting_;
     }
     if (!concurrent_callers_ && membarrier_ready) must_lock_.store(false, std::memory_order_relaxed);
+    return true;
 }
 
 std::unique_lock<std::mutex> Ownership::try_seize() {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <thread>
 
 namespace yuba::host {
 
@@ -17,9 +18,9 @@ public:
     // The application's stay in the engine.
     class Visit {
     public:
-        explicit Visit(Ownership& ownership) : ownership_(ownership), locked_(!ownership.enter_without_lock()) {
-            if (locked_) [[unlikely]]
-                ownership_.lock_for_visit();
+        explicit Visit(Ownership& ownership) : ownership_(ownership) {
+            if (!ownership_.enter_without_lock()) [[unlikely]]
+                locked_ = ownership_.lock_for_visit();
         }
         Visit(const Visit&) = delete;
         Visit& operator=(const Visit&) = delete;
@@ -33,7 +34,21 @@ public:
 
     private:
         Ownership& ownership_;
-        bool locked_;
+        bool locked_ = false;
+    };
+
+    // While this lasts, the thread that has seized the engine may pay it visits as the application would.
+    class Deputy {
+    public:
+        explicit Deputy(Ownership& ownership) : ownership_(ownership) {
+            ownership_.deputy_ = std::this_thread::get_id();
+        }
+        Deputy(const Deputy&) = delete;
+        Deputy& operator=(const Deputy&) = delete;
+        ~Deputy() { ownership_.deputy_ = std::thread::id(); }
+
+    private:
+        Ownership& ownership_;
     };
 
     // For the background thread. The result holds the lock only if the application was outside.
@@ -52,12 +67,14 @@ private:
         inside_.store(false, std::memory_order_release);
         return false;
     }
-    void lock_for_visit();
+    // Returns false to a deputy, which has the lock already.
+    bool lock_for_visit();
 
     const bool concurrent_callers_;
     std::atomic<bool> inside_ = false;
     std::atomic<bool> must_lock_ = true;  // changes only under the mutex
     std::atomic<unsigned> waiting_ = 0;
+    std::atomic<std::thread::id> deputy_;
     std::mutex mutex_;
 };
 

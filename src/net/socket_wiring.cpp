@@ -1,8 +1,5 @@
 #include "net/socket_wiring.h"
 
-#include <sys/timerfd.h>
-#include <unistd.h>
-
 #include "link/sockets.h"
 #include "net/socket_pipe.h"
 
@@ -21,10 +18,8 @@ SocketWiring::SocketWiring(const Settings& settings, const Atlas& atlas, link::S
     : settings_(settings),
       atlas_(atlas),
       switchboard_(switchboard),
-      epoll_(Descriptor::checked("create an epoll set", [] { return epoll_create1(EPOLL_CLOEXEC); })),
-      timer_(Descriptor::checked("create a timer",
-                                 [] { return timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK); })) {
-    watch(EPOLL_CTL_ADD, timer_, EPOLLIN, nullptr);
+      epoll_(Descriptor::checked("create an epoll set", [] { return epoll_create1(EPOLL_CLOEXEC); })) {
+    watch(EPOLL_CTL_ADD, timer_.descriptor(), EPOLLIN, nullptr);
 }
 
 void SocketWiring::take_up(link::Connection connection) {
@@ -67,15 +62,8 @@ bool SocketWiring::poll_all() {
     }
     events_ = {};
     if (moved) note_traffic();
-    if (uint64_t expirations = 0; is_tick && read(timer_.get(), &expirations, sizeof expirations) > 0)
-        junction_->tick();
+    if (is_tick && timer_.take_expiry()) junction_->tick();
     return moved;
-}
-
-void SocketWiring::set_ticking(bool on) {
-    const timespec period{0, on ? std::chrono::nanoseconds(tick).count() : 0};
-    const itimerspec times{.it_interval = period, .it_value = period};
-    timerfd_settime(timer_.get(), 0, &times, nullptr);
 }
 
 void SocketWiring::watch(int operation, const Descriptor& socket, uint32_t events, Trunk* trunk) {

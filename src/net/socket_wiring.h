@@ -2,6 +2,7 @@
 
 #include <sys/epoll.h>
 
+#include "host/timer.h"
 #include "link/switchboard.h"
 #include "net/junction.h"
 
@@ -26,7 +27,7 @@ public:
 
     [[nodiscard]] Time now() const override { return std::chrono::steady_clock::now(); }
     void dial(link::Call call) override { switchboard_.dial(std::move(call)); }
-    void set_ticking(bool on) override;
+    void set_ticking(bool on) override { on ? timer_.start(tick, tick) : timer_.stop(); }
 
 private:
     friend class SocketPipe;
@@ -40,7 +41,7 @@ private:
     link::Switchboard& switchboard_;
     Junction* junction_ = nullptr;
     Descriptor epoll_;
-    Descriptor timer_;
+    host::Timer timer_;
     std::span<epoll_event> events_;  // those being handled
     Trunk* latest_ = nullptr;
     unsigned latest_streak_ = 0;  // reads in a row that came from `latest_`

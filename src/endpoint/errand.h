@@ -1,0 +1,41 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "endpoint/operation.h"
+
+namespace yuba::endpoint {
+
+// Work above the endpoint that should go on while the application computes, such as a nonblocking collective.
+//
+// Both calls are made with the endpoint owned, so neither may wait for a lock that another thread can hold while it
+// calls the endpoint: try the lock instead. The same goes for on_finished of an operation marked `for_errand`, which
+// runs on whichever thread gets to it first.
+class Errand {
+public:
+    // On the background thread, whenever that works in the application's place. It may call the endpoint's peer,
+    // try_send, send, receive and cancel. Returns whether it got any further.
+    virtual bool advance() noexcept = 0;
+    // On any thread, and cheap. While it holds, the background thread also calls at intervals and reads the inbox.
+    [[nodiscard]] virtual bool has_work() const noexcept = 0;
+
+protected:
+    ~Errand() = default;
+};
+
+// Those attached to one endpoint.
+class Errands {
+public:
+    void attach(Errand& errand) { attached_.push_back(&errand); }
+    void detach(Errand& errand) { std::erase(attached_, &errand); }
+
+    [[nodiscard]] bool have_work() const { return std::ranges::any_of(attached_, &Errand::has_work); }
+    // Takes their operations out of `finished` and announces them, then advances each. Returns whether anything moved.
+    bool run(List<Operation>& finished);
+
+private:
+    std::vector<Errand*> attached_;
+};
+
+}  // namespace yuba::endpoint
