@@ -25,13 +25,14 @@ public:
         }
     }
 
-    std::vector<NodeId> plan() && {
+    std::vector<NodeId> plan(Coverage coverage) && {
         const std::set<NodeId> own = chosen_;
         for (size_t i = 0; i < nodes_.size() && spare_ > 0; ++i) {
             router_.for_each_route(nodes_[i], unavailable_, [&](const Path& route) {
                 if (own.contains(route.back().node)) choose(route);
             });
         }
+        if (coverage == Coverage::routes) return {chosen_.begin(), chosen_.end()};
         const size_t count = nodes_.size();
         const size_t partners = std::max<size_t>(1, most_pairs / std::max<size_t>(1, count));
         for (size_t i = 0; i < count; ++i) {
@@ -77,8 +78,8 @@ private:
 }  // namespace
 
 std::vector<NodeId> plan_relays(const topology::Fabric& fabric, std::span<const NodeId> job_nodes,
-                                const Faults& unavailable) {
-    return Planner(fabric, job_nodes, unavailable).plan();
+                                const Faults& unavailable, Coverage coverage) {
+    return Planner(fabric, job_nodes, unavailable).plan(coverage);
 }
 
 }  // namespace yuba::job

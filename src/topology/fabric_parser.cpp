@@ -3,102 +3,17 @@
 #include "base/error.h"
 #include "topology/fabric_file.h"
 #include "topology/text.h"
-#include "topology/toml.h"
+#include "topology/toml_fields.h"
 
 namespace yuba::topology {
 namespace {
 
-// Carries a place in the file up to parse_fabric.
-class PlacedError : public Error {
-public:
-    PlacedError(const toml::source_region& region, std::string_view cause)
-        : Error("{}:{}: {}", region.begin.line, region.begin.column, cause) {}
-};
-
-// Runs `action`, and blames `node` for an error that has no place yet.
-template <typename Action>
-auto blaming(const toml::node& node, const Action& action) {
-    try {
-        return action();
-    } catch (const PlacedError&) {
-        throw;
-    } catch (const Error& error) {
-        throw PlacedError(node.source(), error.what());
-    }
+BitsPerSecond speed_in(const Fields& fields, BitsPerSecond inherited) {
+    const toml::node* value = fields.find("speed");
+    if (value == nullptr) return inherited;
+    if (value->is_number()) throw PlacedError(value->source(), "a speed needs its unit, as in \"10 Gbit/s\"");
+    return blaming(*value, [&] { return parse_speed(fields.text("speed")); });
 }
-
-const toml::array& list_in(const toml::node& node, std::string_view key) {
-    if (!node.is_array()) throw PlacedError(node.source(), fmt::format("{} must be a list", key));
-    return *node.as_array();
-}
-
-// A table with a fixed set of keys, in any letter case.
-class Fields {
-public:
-    Fields(const toml::node& node, std::string_view what, std::initializer_list<std::string_view> keys)
-        : node_(node), what_(what) {
-        if (!node.is_table()) throw PlacedError(node.source(), fmt::format("{} must be a table", what));
-        fields_.reserve(keys.size());
-        for (const auto& [key, value] : *node.as_table()) {
-            const auto* known = std::ranges::find(keys, lower_case(key.str()));
-            if (known == keys.end()) {
-                throw PlacedError(key.source(), fmt::format("{} has no key \"{}\"; its keys are {}", what, key.str(),
-                                                            fmt::join(keys, ", ")));
-            }
-            if (find(*known) != nullptr) throw PlacedError(key.source(), fmt::format("{} is given twice", *known));
-            fields_.emplace_back(*known, &value);
-        }
-    }
-
-    [[nodiscard]] const toml::node* find(std::string_view key) const {
-        for (const auto& [name, value] : fields_) {
-            if (name == key) return value;
-        }
-        return nullptr;
-    }
-
-    [[nodiscard]] const toml::node& required(std::string_view key) const {
-        const toml::node* value = find(key);
-        if (value == nullptr) throw PlacedError(node_.source(), fmt::format("{} needs the key \"{}\"", what_, key));
-        return *value;
-    }
-
-    // Empty if the key is absent.
-    [[nodiscard]] std::string text(std::string_view key) const {
-        return find(key) == nullptr ? "" : required_text(key);
-    }
-
-    [[nodiscard]] std::string required_text(std::string_view key) const {
-        const toml::node& value = required(key);
-        if (!value.is_string()) throw PlacedError(value.source(), fmt::format("{} must be text in quotes", key));
-        return std::string(trimmed(value.as_string()->get()));
-    }
-
-    [[nodiscard]] bool failed() const {
-        const toml::node* value = find("failed");
-        if (value != nullptr && !value->is_boolean())
-            throw PlacedError(value->source(), "failed must be true or false");
-        return value != nullptr && value->as_boolean()->get();
-    }
-
-    [[nodiscard]] BitsPerSecond speed(BitsPerSecond inherited) const {
-        const toml::node* value = find("speed");
-        if (value == nullptr) return inherited;
-        if (value->is_number()) throw PlacedError(value->source(), "a speed needs its unit, as in \"10 Gbit/s\"");
-        return blaming(*value, [&] { return parse_speed(text("speed")); });
-    }
-
-    template <typename Action>
-    void for_each(std::string_view key, const Action& action) const {
-        if (find(key) == nullptr) return;
-        for (const toml::node& item : list_in(*find(key), key)) blaming(item, [&] { action(item); });
-    }
-
-private:
-    const toml::node& node_;
-    std::string_view what_;
-    std::vector<std::pair<std::string_view, const toml::node*>> fields_;
-};
 
 // This comes before all else, since another version may have other keys.
 void check_version(const toml::table& file) {
@@ -126,7 +41,7 @@ public:
     explicit FabricReader(const toml::table& table)
         : file_(table, "a fabric file", {"version", "shape", "wrap", "speed", "hosts", "cables", "switches"}),
           shape_(read_shape(file_)),
-          speed_(file_.speed(0)),
+          speed_(speed_in(file_, 0)),
           builder_(shape_ && lists_parts() ? blaming(file_.required("shape"), [&] { return FabricBuilder(shape_); })
                                            : FabricBuilder()) {}
 
@@ -156,7 +71,7 @@ private:
         std::optional<Coordinates> coordinates;
         if (const toml::node* at = host.find("at")) coordinates = blaming(*at, [&] { return read_coordinates(*at); });
         const NodeId added = builder_.add_host(host.required_text("name"), coordinates);
-        if (host.failed()) builder_.fail_host(added);
+        if (host.flag("failed")) builder_.fail_host(added);
     }
 
     [[nodiscard]] Coordinates read_coordinates(const toml::node& node) const {
@@ -186,15 +101,15 @@ private:
         if (!node.is_table()) throw Error(R"(a port must be "HOST", "HOST:INTERFACE" or a table)");
         const Fields port(node, "a port", {"host", "interface", "address", "mac", "speed", "failed"});
         return {node_of(port.required_text("host")),
-                {port.text("interface"), port.text("address"), port.text("mac"), port.speed(speed)},
-                port.failed() || failed};
+                {port.text("interface"), port.text("address"), port.text("mac"), speed_in(port, speed)},
+                port.flag("failed") || failed};
     }
 
     void read_cable(const toml::node& node) {
         if (node.is_array()) return read_ends(node, speed_, false);
         if (!node.is_table()) throw Error("a cable must be a list of its two ends or a table");
         const Fields cable(node, "a cable", {"ends", "speed", "failed"});
-        read_ends(cable.required("ends"), cable.speed(speed_), cable.failed());
+        read_ends(cable.required("ends"), speed_in(cable, speed_), cable.flag("failed"));
     }
 
     void read_ends(const toml::node& node, BitsPerSecond speed, bool failed) {
@@ -209,8 +124,8 @@ private:
     void read_switch(const toml::node& node) {
         const Fields hub(node, "a switch", {"name", "ports", "speed", "failed"});
         const SwitchId id = builder_.add_switch(hub.required_text("name"));
-        const BitsPerSecond speed = hub.speed(speed_);
-        const bool failed = hub.failed();
+        const BitsPerSecond speed = speed_in(hub, speed_);
+        const bool failed = hub.flag("failed");
         hub.for_each("ports", [&](const toml::node& port) { builder_.plug(id, read_end(port, speed, failed)); });
     }
 
@@ -220,34 +135,16 @@ private:
     FabricBuilder builder_;
 };
 
-// toml++ recurses once for each part of a dotted key, without a limit.
-void refuse_endless_keys(std::string_view text) {
-    constexpr size_t max_dots = 4096;
-    toml::source_region line{};
-    line.begin = {1, 1};
-    size_t dots = 0;
-    for (const char letter : text) {
-        if (letter == '\n') line.begin.line++, dots = 0;
-        if (letter == '.' && ++dots > max_dots) throw PlacedError(line, "the line is too long; break it up");
-    }
-}
-
 }  // namespace
 
 Fabric parse_fabric(std::string_view text, std::string_view source) {
     if (text.size() > max_fabric_file_bytes) {
         throw Error("{}: it is larger than the limit of {} MiB", source, max_fabric_file_bytes >> 20);
     }
-    try {
-        refuse_endless_keys(text);
-        const toml::table table = toml::parse(text);
+    return read_toml(text, source, [](const toml::table& table) {
         check_version(table);
         return FabricReader(table).read();
-    } catch (const toml::parse_error& error) {
-        throw Error("{}:{}", source, PlacedError(error.source(), error.description()).what());
-    } catch (const PlacedError& error) {
-        throw Error("{}:{}", source, error.what());
-    }
+    });
 }
 
 }  // namespace yuba::topology
