@@ -4,8 +4,8 @@
 #include <mutex>
 #include <vector>
 
+#include "common/typed_data.h"
 #include "pml/layer.h"
-#include "pml/typed_data.h"
 
 namespace yuba::mca::pml {
 

@@ -14,6 +14,8 @@ enum class Counter {
     tcp_messages,         // sent to other hosts
     rendezvous_messages,  // of either, those announced ahead of their data
     tcp_connections,      // put to use
+    windows,              // MPI windows opened
+    mapped_windows,       // of them, those that need no messages
     barriers,
     allreduces,
     gate_signals,  // messages that collectives sent between hosts

@@ -6,7 +6,7 @@
 #include "common/open_mpi.h"
 #include "link/buffer.h"
 
-namespace yuba::mca::pml {
+namespace yuba::mca {
 
 // The three arguments by which MPI names a buffer.
 struct TypedData {
@@ -82,4 +82,4 @@ private:
     std::unique_ptr<Convertor> convertor_;
 };
 
-}  // namespace yuba::mca::pml
+}  // namespace yuba::mca

@@ -1,9 +1,9 @@
-#include "pml/typed_data.h"
+#include "common/typed_data.h"
 
 #include <algorithm>
 #include <utility>
 
-namespace yuba::mca::pml {
+namespace yuba::mca {
 
 Convertor::Convertor(const TypedData& data, Direction direction) {
     OBJ_CONSTRUCT(&convertor_, opal_convertor_t);  // NOLINT: Open MPI's macro
@@ -62,4 +62,4 @@ void Convertor::flush() {
     if (carry_end_ != 0) unpack_now(std::span(carry_).first(std::exchange(carry_end_, 0)));
 }
 
-}  // namespace yuba::mca::pml
+}  // namespace yuba::mca
