@@ -24,8 +24,15 @@ enum class Counter {
     ring_gates,
     tree_gates,
     sliced_ring_gates,
+    binomial_gates,
+    virtual_tree_gates,
+    disjoint_trees_gates,
+    flood_gates,
+    bruck_gates,
+    pairwise_gates,
+    direct_gates,
 };
-inline constexpr size_t counter_count = static_cast<size_t>(Counter::sliced_ring_gates) + 1;
+inline constexpr size_t counter_count = static_cast<size_t>(Counter::direct_gates) + 1;
 
 extern std::array<std::atomic<uint64_t>, counter_count> counters;
 

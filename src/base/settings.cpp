@@ -83,6 +83,15 @@ GateChoice parse_gates(std::string_view text) {
     throw Error("auto, doubling, ring or tree");
 }
 
+ForcedAlgorithms parse_algorithms(std::string_view text) { return parse_forced_algorithms(normalized(text)); }
+
+int parse_tree_depth(std::string_view text) {
+    const std::string word = normalized(text);
+    if (word == "auto") return 0;
+    if (const auto depth = number_within(word, 1, 32)) return static_cast<int>(*depth);
+    throw Error("auto, or a whole number from 1 to 32");
+}
+
 template <auto member, auto parse>
 void assign(std::string_view text, Settings& into) {
     into.*member = parse(text);
@@ -103,6 +112,10 @@ constexpr auto table = std::to_array<Setting>({
      assign<&Settings::remote_eager_limit, parse_eager_limit>},
     {"gates", "auto", "Algorithm of barriers and allreduces between hosts: auto, doubling, ring or tree",
      assign<&Settings::gates, parse_gates>},
+    {"algorithms", "auto", "Algorithms to force between hosts, such as bruck or bcast=ring,allreduce=flood",
+     assign<&Settings::algorithms, parse_algorithms>},
+    {"virtual_tree_depth", "auto", "Most tiers of chassis beneath the root of the virtual tree",
+     assign<&Settings::virtual_tree_depth, parse_tree_depth>},
     {"verbose", "off", "Log each connection, and at the end what each rank did through Yuba",
      assign<&Settings::verbose, parse_switch>},
 });

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/algorithms.h"
+
 namespace yuba {
 
 struct PortRange {
@@ -27,6 +29,8 @@ struct Settings {
     size_t local_eager_limit = 0;
     size_t remote_eager_limit = 0;
     GateChoice gates{};
+    ForcedAlgorithms algorithms{};
+    int virtual_tree_depth = 0;  // 0 leaves it to the cost model
     bool verbose = false;
 };
 
