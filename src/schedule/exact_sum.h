@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "schedule/kernels.h"
+#include "base/kernels.h"
 
 namespace yuba::schedule {
 

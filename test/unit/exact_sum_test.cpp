@@ -84,8 +84,7 @@ protected:
         }
     }
 
-    const schedule::ExactSum& exact =
-        schedule::exact_sum_of(sizeof(T) == 4 ? schedule::Number::float32 : schedule::Number::float64);
+    const schedule::ExactSum& exact = schedule::exact_sum_of(sizeof(T) == 4 ? Number::float32 : Number::float64);
     std::mt19937_64 random{static_cast<uint64_t>(GTEST_FLAG_GET(random_seed))};
 };
 
