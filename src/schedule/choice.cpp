@@ -75,7 +75,8 @@ Method choose_method(const Network& network, const Settings& settings, Task task
     double least_seconds = std::numeric_limits<double>::infinity();
     for (const Algorithm algorithm : algorithms_for(task)) {
         const Method plain{task, algorithm, order};
-        if (is_forced ? algorithm != forced : !can_serve(algorithm) || !is_worth_weighing(network.cabling(), plain, bytes)) {
+        if (is_forced ? algorithm != forced
+                      : !can_serve(algorithm) || !is_worth_weighing(network.cabling(), plain, bytes)) {
             continue;
         }
         for (const Method& method : variants_of(network.cabling(), settings, plain)) {

@@ -49,7 +49,8 @@ public:
             int first = 0;
             for (size_t link = 0; link < sources.size(); first += shares[link++]) {
                 if (shares[link] == 0) continue;
-                flow.stages[stage].arrivals[link].parts.push_back({static_cast<int>(block), first, first + shares[link]});
+                flow.stages[stage].arrivals[link].parts.push_back(
+                    {static_cast<int>(block), first, first + shares[link]});
             }
         }
         for (Flow::Stage& stage : flow.stages) {

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-namespace yuba::schedule {
+namespace yuba::schedule::inline gates {
 namespace {
 
 // From here on, a slice takes longer to move than a step takes to start.
@@ -115,4 +115,4 @@ Schedule make_schedule(Algorithm algorithm, int nodes, int node) {
     return schedule;
 }
 
-}  // namespace yuba::schedule
+}  // namespace yuba::schedule::inline gates

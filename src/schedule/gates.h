@@ -12,7 +12,7 @@
 //   ring                          2 (N - 1)    2
 //   tree                          2 log2 N     3
 //   sliced ring                   2 (N - 1)    1, and each step moves only an Nth of the vector
-namespace yuba::schedule {
+namespace yuba::schedule::inline gates {
 
 enum class Algorithm { doubling, ring, tree, sliced_ring };
 inline constexpr size_t algorithm_count = 4;
@@ -51,4 +51,4 @@ inline size_t slice_start(size_t count, size_t slices, size_t slice) {
     return count / slices * slice + count % slices * slice / slices;
 }
 
-}  // namespace yuba::schedule
+}  // namespace yuba::schedule::inline gates

@@ -28,7 +28,8 @@ public:
     }
 
     // The first axis is the fastest.
-    Lattice(const std::vector<int>& lengths, std::vector<int> nodes) : nodes_(std::move(nodes)), places_(nodes_.size()) {
+    Lattice(const std::vector<int>& lengths, std::vector<int> nodes)
+        : nodes_(std::move(nodes)), places_(nodes_.size()) {
         int stride = 1;
         for (const int length : lengths) {
             if (length > 1) axes_.push_back({length, stride});

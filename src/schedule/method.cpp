@@ -43,8 +43,7 @@ bool Method::keeps_order() const {
 
 std::shared_ptr<const Forest> forest_of(const Network& network, const Method& method, int root) {
     const bool has_root = method.task != Task::allreduce && method.task != Task::scan;
-    const std::tuple key(method.algorithm, method.tiers, method.order == Order::ranks,
-                         has_root ? root : Tree::nobody);
+    const std::tuple key(method.algorithm, method.tiers, method.order == Order::ranks, has_root ? root : Tree::nobody);
     return recall(network.memory().forests, key, network.size(), [&] {
         return make_forest(network.cabling(), method, has_root ? std::optional(root) : std::nullopt);
     });

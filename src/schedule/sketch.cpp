@@ -30,7 +30,8 @@ void Sketch::add(int from, int to, double bytes, double stands_for) {
     const unsigned hops = is_cabled ? 1 : cabling_.hops_between(sender, receiver);
     const double seconds = bytes * cable_seconds_;
     // As for the router, a slow link counts as long.
-    const bool are_cables_quicker = (is_cabled || cabling_.has_relayed_ways()) && hops * cable_seconds_ <= switch_seconds_;
+    const bool are_cables_quicker =
+        (is_cabled || cabling_.has_relayed_ways()) && hops * cable_seconds_ <= switch_seconds_;
     if (!are_cables_quicker && cabling_.share_a_switch(sender, receiver)) {
         const Lattice& lattice = cabling_.lattice(Order::any);
         const int apart = std::abs(lattice.place_of(from) - lattice.place_of(to));

@@ -66,7 +66,8 @@ private:
             std::vector<size_t> turns(network_.size());
             for (const int child : children) {
                 const int parent = tree.parent_of(child);
-                const bool takes_turn = method_.algorithm != Algorithm::direct && !cabling_.cables().joins(parent, child);
+                const bool takes_turn =
+                    method_.algorithm != Algorithm::direct && !cabling_.cables().joins(parent, child);
                 const size_t round = informed_after[parent] + (takes_turn ? turns[parent]++ : 0);
                 if (round >= rounds.size()) rounds.resize(round + 1);
                 rounds[round].hops.push_back({parent, child, loads[child]});

@@ -71,7 +71,8 @@ private:
     // Where each of the other groups hangs, if the root takes `on_root` of them.
     [[nodiscard]] std::vector<Outlet> hang_groups(size_t on_root) const {
         std::vector<Outlet> outlets(on_root, {root_, 1});
-        for (size_t member = 1; member < home_.size(); ++member) outlets.push_back({static_cast<int>(home_[member]), 1});
+        for (size_t member = 1; member < home_.size(); ++member)
+            outlets.push_back({static_cast<int>(home_[member]), 1});
         for (size_t index = 0; outlets.size() < others_.size(); ++index) {
             // A group of one or two lends its centre too.
             const std::vector<int>& group = *others_[index];
@@ -151,6 +152,8 @@ Forest twin_trees(std::span<const int> line, std::optional<int> root) {
     return twins;
 }
 
-Tree virtual_tree(const Cabling& cabling, int root, int tiers) { return VirtualTreeBuilder(cabling, root).build(tiers); }
+Tree virtual_tree(const Cabling& cabling, int root, int tiers) {
+    return VirtualTreeBuilder(cabling, root).build(tiers);
+}
 
 }  // namespace yuba::schedule
