@@ -2,10 +2,25 @@
 
 #include <cstdint>
 #include <cstring>
+#include <initializer_list>
+#include <limits>
 #include <type_traits>
 
 namespace yuba {
 namespace {
+
+// Picks in both orders. The two picks differ only for zeros of both signs, and in the sign alone, or if there is a NaN.
+template <Operator op, typename T, typename Vector>
+[[gnu::always_inline]] inline void take_extreme_real(Vector& a, const Vector& b) {
+    using Bits = decltype(a < b);
+    const auto one = reinterpret_cast<Bits>((op == Operator::min ? a < b : a > b) ? a : b);
+    const auto other = reinterpret_cast<Bits>((op == Operator::min ? b < a : b > a) ? b : a);
+    a = reinterpret_cast<Vector>(op == Operator::min ? one | other : one & other);
+    for (const Bits& bits : {one, other}) {
+        const auto pick = reinterpret_cast<Vector>(bits);
+        a = pick == pick ? a : std::numeric_limits<T>::quiet_NaN();  // NOLINT(misc-redundant-expression)
+    }
+}
 
 // One element is a vector of one, so the body of a buffer and its tail cannot follow different rules.
 template <Operator op, typename T, size_t width>
@@ -17,8 +32,10 @@ template <Operator op, typename T, size_t width>
     std::memcpy(&b, second, width);
     if constexpr (op == Operator::sum) a += b;
     if constexpr (op == Operator::product) a *= b;
-    if constexpr (op == Operator::min) a = b < a ? b : a;
-    if constexpr (op == Operator::max) a = b > a ? b : a;
+    if constexpr (op == Operator::min && std::is_integral_v<T>) a = b < a ? b : a;
+    if constexpr (op == Operator::max && std::is_integral_v<T>) a = b > a ? b : a;
+    if constexpr ((op == Operator::min || op == Operator::max) && !std::is_integral_v<T>)
+        take_extreme_real<op, T>(a, b);
     if constexpr (op == Operator::logical_and) a = __builtin_convertvector((a != 0) & (b != 0) & 1, Vector);
     if constexpr (op == Operator::logical_or) a = __builtin_convertvector(((a | b) != 0) & 1, Vector);
     if constexpr (op == Operator::logical_xor) a = __builtin_convertvector(((a != 0) ^ (b != 0)) & 1, Vector);

@@ -19,8 +19,8 @@ enum class Operator : uint8_t {
 };
 enum class Number : uint8_t { int8, uint8, int16, uint16, int32, uint32, int64, uint64, float32, float64 };
 
-// An operator on vectors of one kind of number. Integers wrap. Where min or max cannot order two values, as with NaN
-// or zeros of both signs, the first stands.
+// An operator on vectors of one kind of number. Integers wrap. Min and max do not depend on the order of their
+// operands: -0 is less than +0, and any NaN gives the positive quiet NaN with no payload.
 struct Kernel {
     // `result` may be either operand. Nothing needs to be aligned.
     void (*combine)(std::byte* result, const std::byte* first, const std::byte* second, size_t bytes) = nullptr;

@@ -212,6 +212,10 @@ TEST(HostTree, LeavesEachCacheAndNumaNodeOnlyOnce) {
 
 template <typename T>
 T apply(Operator op, T a, T b) {
+    if constexpr (std::is_floating_point_v<T>) {
+        if (op >= Operator::min && std::isunordered(a, b)) return std::numeric_limits<T>::quiet_NaN();
+        if (op >= Operator::min && a == b) return std::signbit(a) == (op == Operator::min) ? a : b;
+    }
     if (op == Operator::min) return std::min(a, b);
     if (op == Operator::max) return std::max(a, b);
     if constexpr (std::is_floating_point_v<T>) {
@@ -236,7 +240,7 @@ T apply(Operator op, T a, T b) {
 template <typename T>
 T draw(Random& random, Operator op) {
     if constexpr (std::is_floating_point_v<T>) {
-        if (op >= Operator::min && random.one_in(8)) return NAN;
+        if (op >= Operator::min && random.one_in(8)) return random.one_in(2) ? NAN : -NAN;
         if (random.one_in(4)) return random.one_in(2) ? T{0} : -T{0};
         return static_cast<T>(static_cast<int32_t>(random.bits())) / 1000;
     } else {
