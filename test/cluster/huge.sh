@@ -12,3 +12,8 @@ limit=$(cat /sys/fs/cgroup/memory.max 2>/dev/null) || limit=max
 job_timeout=240
 job pml -n 2 "$scenario" huge
 job provider -n 2 -x YUBA_SHARED_MEMORY=off "$scenario" huge
+if [[ -n ${TEST_THOROUGH-} ]]; then
+    job pml -n 3 "$scenario" huge-collectives
+    # Two ranks share memory, so one of them sends their blocks together.
+    job pml -n 2 "$scenario" huge-collectives : -n 1 -x YUBA_SHARED_MEMORY=off "$scenario" huge-collectives
+fi

@@ -50,6 +50,7 @@ on_one_host() {
 # launch ROUTE MPIRUN-ARGUMENT... runs a job under the time limit, and keeps what it prints in $output. The routes:
 #   pml, provider   through `yuba run`
 #   by-hand         the provider and the collectives, selected on plain mpirun's command line
+#   ob1, ucx        the collectives alone, above that pml
 #   stock           without Yuba; TEST_STOCK=1 sends every job this way, to check a test against Open MPI itself
 launch() {
     local route=$1 launcher
@@ -61,6 +62,11 @@ launch() {
             route=provider
             launcher=("$MPIRUN" --mca pml cm --mca mtl ofi -x FI_PROVIDER=yuba --mca coll_yuba_priority 100
                 -x "FI_PROVIDER_PATH=$TEST_PREFIX/lib/libfabric"
+                --mca mca_base_component_path "$TEST_PREFIX/lib/openmpi:SYSTEM_DEFAULT")
+            ;;
+        ob1 | ucx)
+            launcher=("$MPIRUN" --mca pml "$route" --mca coll_yuba_priority 100
+                --mca pml_ucx_tls any --mca pml_ucx_devices any -x 'UCX_TLS=self,sm,tcp'
                 --mca mca_base_component_path "$TEST_PREFIX/lib/openmpi:SYSTEM_DEFAULT")
             ;;
         stock) launcher=("$MPIRUN" --mca pml ob1 --mca mpi_yield_when_idle 1) ;;
