@@ -24,12 +24,18 @@ include src/schedule/Makefile.include
 include src/discovery/Makefile.include
 include src/provider/Makefile.include
 include src/cli/Makefile.include
-include mca/Makefile.include
 include contrib/Makefile.include
+include test/unit/Makefile.include
+
+if HAVE_OPEN_MPI
 include contrib/himeno/Makefile.include
 include contrib/master-worker/Makefile.include
-include test/unit/Makefile.include
+endif
+
+if HAVE_COMPONENTS
+include mca/Makefile.include
 include test/mpi/Makefile.include
 include test/cluster/Makefile.include
 include test/faces/Makefile.include
 include test/placement/Makefile.include
+endif

@@ -26,3 +26,5 @@ AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+
+AS_IF([test -n "$yuba_left_out"], [AC_MSG_WARN([$yuba_left_out])])

@@ -1,8 +1,9 @@
 #include "common/component.h"
 
 #include "coll/module.h"
+#include "common/agreement.h"
 
-extern "C" mca_coll_base_component_2_0_0_t mca_coll_yuba_component;
+extern "C" mca_coll_base_component_t mca_coll_yuba_component;
 
 namespace yuba::mca::coll {
 namespace {
@@ -18,6 +19,11 @@ int declare_parameters() noexcept {
     return entry_point([] { return declare_settings(), MPI_SUCCESS; });
 }
 
+void open() {
+    require_components();
+    publish_terms("coll", {"gates"});
+}
+
 int initialize(bool /*progress_threads*/, bool /*concurrent_callers*/) noexcept {
     if (priority <= 0) return OMPI_ERR_NOT_AVAILABLE;
     or_abort([] { settings = read_settings(); });
@@ -28,7 +34,10 @@ mca_coll_base_module_t* offer(ompi_communicator_t* communicator, int* offered_pr
     if (OMPI_COMM_IS_INTER(communicator)) return nullptr;
     *offered_priority = priority;
     mca_coll_base_module_t* module = nullptr;
-    or_abort([&] { module = create_module(settings); });
+    or_abort([&] {
+        if (communicator == MPI_COMM_WORLD) require_same_terms("coll");
+        module = create_module(settings);
+    });
     return module;
 }
 
@@ -41,9 +50,9 @@ int close() noexcept {
 }  // namespace yuba::mca::coll
 
 extern "C" {
-[[gnu::visibility("default")]] mca_coll_base_component_2_0_0_t mca_coll_yuba_component = {
-    .collm_version = yuba::mca::describe_component({MCA_COLL_BASE_VERSION_2_0_0}, yuba::mca::coll::declare_parameters,
-                                                   yuba::mca::coll::close),
+[[gnu::visibility("default")]] mca_coll_base_component_t mca_coll_yuba_component = {
+    .collm_version = yuba::mca::describe_component({MCA_COLL_BASE_VERSION}, yuba::mca::coll::declare_parameters,
+                                                   yuba::mca::coll::close, yuba::mca::coll::open),
     .collm_data = {},
     .collm_init_query = yuba::mca::coll::initialize,
     .collm_comm_query = yuba::mca::coll::offer,

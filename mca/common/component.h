@@ -9,12 +9,19 @@
 // What every component of Yuba's needs.
 namespace yuba::mca {
 
-// `framework` is the part that Open MPI's MCA_<FRAMEWORK>_BASE_VERSION macro fills in.
-mca_base_component_t describe_component(mca_base_component_t framework, int (*declare)(), int (*close)() = nullptr);
+// `framework` is the part that Open MPI's MCA_<FRAMEWORK>_BASE_VERSION macro fills in. In an Open MPI that it was not
+// built for, the component ends the process with a message if it is asked for, and otherwise stays out.
+// `open` runs before MPI_Init hands round the modex, and only if the component is asked for. It may throw an Error.
+mca_base_component_t describe_component(mca_base_component_t framework, int (*declare)(), int (*close)() = nullptr,
+                                        void (*open)() = nullptr);
+
+// Whether the job wants Yuba's component of a framework such as "coll", loaded or not.
+bool is_asked_for(const std::string& framework);
 
 // Makes each setting an MCA parameter, yuba_<name>.
 void declare_settings();
 // From the environment, or else from Open MPI's parameter files.
+std::optional<SettingValue> setting_from_anywhere(const Setting& setting);
 Settings read_settings();
 
 // Such as "rank 3 on node12".

@@ -29,7 +29,7 @@ inline endpoint::Peer& peer_of(ompi_communicator_t* communicator, int rank) {
 
 // The key of a message as pml/yuba sends it. Negative tags belong to the collectives.
 inline uint64_t key_of(const ompi_communicator_t* communicator, int tag) {
-    return uint64_t{communicator->c_contextid} << 32U | static_cast<uint32_t>(tag);
+    return uint64_t{context_of(communicator)} << 32U | static_cast<uint32_t>(tag);
 }
 
 }  // namespace yuba::mca

@@ -20,7 +20,7 @@ RankMap ring_of_hosts(const topology::Fabric* fabric) {
     std::vector<Position> positions;
     std::vector<topology::NodeId> nodes;
     for (int rank = 0; rank < ompi_comm_size(MPI_COMM_WORLD); ++rank) {
-        const std::string name = opal_get_proc_hostname(&ompi_comm_peer_lookup(MPI_COMM_WORLD, rank)->super);
+        const std::string name = host_of(*ompi_comm_peer_lookup(MPI_COMM_WORLD, rank));
         const auto [host, is_new] = known.try_emplace(name, known.size());
         positions.push_back(host->second);
         if (is_new && fabric != nullptr) nodes.push_back(job::find_host(*fabric, name).value_or(no_node));

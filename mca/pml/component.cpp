@@ -1,6 +1,4 @@
-#include <cstdlib>
-
-#include "base/error.h"
+#include "common/agreement.h"
 #include "pml/layer.h"
 #include "pml/probe.h"
 #include "pml/receive.h"
@@ -11,14 +9,6 @@ namespace {
 
 // Open MPI considers a pml that it does not know only when it is named, so this selects nothing by itself.
 constexpr int priority_when_named = 100;
-
-// Open MPI would carry on without a word.
-void require_collectives_if_asked_for() {
-    if (std::getenv("OMPI_MCA_coll_yuba_priority") != nullptr &&
-        mca_base_var_find("ompi", "coll", "yuba", "priority") < 0) {
-        throw Error("coll_yuba_priority is set, but mca_coll_yuba.so was not loaded on this host");
-    }
-}
 
 // Addresses are fetched and peers connected on first use.
 int add_procs(ompi_proc_t** processes, size_t count) noexcept {
@@ -56,7 +46,6 @@ mca_pml_base_module_t module = {
     .pml_imrecv = imrecv,
     .pml_mrecv = mrecv,
     .pml_dump = [](ompi_communicator_t* /*communicator*/, int /*verbose*/) -> int { return OMPI_ERR_NOT_IMPLEMENTED; },
-    .pml_ft_event = nullptr,
     .pml_max_contextid = max_context,
     .pml_max_tag = max_tag,
     .pml_flags = 0,
@@ -65,7 +54,7 @@ mca_pml_base_module_t module = {
 mca_pml_base_module_t* initialize(int* priority, bool /*progress_threads*/, bool concurrent_callers) noexcept {
     *priority = priority_when_named;
     return guarded<mca_pml_base_module_t*>(nullptr, [&] {
-        require_collectives_if_asked_for();
+        require_components();
         open_layer(concurrent_callers);
         return &module;
     });
@@ -89,8 +78,8 @@ int declare_parameters() noexcept {
 }  // namespace yuba::mca::pml
 
 extern "C" {
-[[gnu::visibility("default")]] mca_pml_base_component_2_0_0_t mca_pml_yuba_component = {
-    .pmlm_version = yuba::mca::describe_component({MCA_PML_BASE_VERSION_2_0_0}, yuba::mca::pml::declare_parameters),
+[[gnu::visibility("default")]] mca_pml_base_component_t mca_pml_yuba_component = {
+    .pmlm_version = yuba::mca::describe_component({MCA_PML_BASE_VERSION}, yuba::mca::pml::declare_parameters),
     .pmlm_data = {},
     .pmlm_init = yuba::mca::pml::initialize,
     .pmlm_finalize = yuba::mca::pml::finalize,

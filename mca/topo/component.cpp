@@ -22,7 +22,7 @@ int initialize(bool /*progress_threads*/, bool /*concurrent_callers*/) noexcept 
 }
 
 // Open MPI fills the module's other slots with its own functions.
-mca_topo_base_module_t* offer(const ompi_communicator_t* /*parent*/, int* offered_priority, uint32_t type) noexcept {
+mca_topo_base_module_t* offer(int* offered_priority, uint32_t type) noexcept {
     if (type != OMPI_COMM_CART) return nullptr;
     mca_topo_base_module_t* module = OBJ_NEW(mca_topo_base_module_t);
     if (module == nullptr) return nullptr;
@@ -37,9 +37,9 @@ mca_topo_base_module_t* offer(const ompi_communicator_t* /*parent*/, int* offere
 
 extern "C" {
 [[gnu::visibility("default")]] mca_topo_base_component_t mca_topo_yuba_component = {
-    .topoc_version = yuba::mca::describe_component({MCA_TOPO_BASE_VERSION_2_2_0}, yuba::mca::topo::declare_parameters),
-    .topoc_data = {},
-    .topoc_init_query = yuba::mca::topo::initialize,
-    .topoc_comm_query = yuba::mca::topo::offer,
+    yuba::mca::describe_component({MCA_TOPO_BASE_VERSION_2_2_0}, yuba::mca::topo::declare_parameters),
+    {},
+    yuba::mca::topo::initialize,
+    yuba::mca::topology_query<yuba::mca::topo::offer>,
 };
 }

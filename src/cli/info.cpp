@@ -33,12 +33,14 @@ Info gather_info() {
         info.settings.push_back({setting.name, value.text, value.origin, setting.default_text, setting.help});
     }
 
-    info.problems = select_yuba(Via::pml).problems;
+    if (MPI_RELEASE != 0) info.problems = select_yuba(WITH_COMPONENTS ? Via::pml : Via::provider).problems;
     const auto report = [&](const std::string& problem) {
         if (std::ranges::count(info.problems, problem) == 0) info.problems.push_back(problem);
     };
     std::ranges::for_each(plugin_problems(std::array{messaging_plugin(Via::provider)}), report);
-    if (access(MPIRUN, X_OK) != 0) report(fmt::format("cannot run {}: {}", MPIRUN, describe_errno(errno)));
+    if (MPI_RELEASE != 0 && access(MPIRUN, X_OK) != 0) {
+        report(fmt::format("cannot run {}: {}", MPIRUN, describe_errno(errno)));
+    }
     try {
         info.addresses = addresses_of_trial_endpoint();
     } catch (const Error& error) {
@@ -54,7 +56,8 @@ std::string as_text(const Info& info) {
         "components: {}\n"
         "provider:   {}\n"
         "addresses:  {}\n\nSettings\n",
-        PACKAGE_VERSION, MPIRUN, component_folder().string(), messaging_plugin(Via::provider).string(),
+        PACKAGE_VERSION, MPI_RELEASE != 0 ? MPIRUN : "none",
+        WITH_COMPONENTS ? component_folder().string() : "not built", messaging_plugin(Via::provider).string(),
         info.addresses.empty() ? "none but loopback" : fmt::to_string(fmt::join(info.addresses, " ")));
     for (const Info::SettingRow& row : info.settings) {
         const std::string origin =
@@ -75,7 +78,7 @@ std::string as_json(const Info& info) {
     }
     const Json report = {{"version", PACKAGE_VERSION},
                          {"mpirun", MPIRUN},
-                         {"components", component_folder().string()},
+                         {"components", WITH_COMPONENTS ? component_folder().string() : ""},
                          {"provider", messaging_plugin(Via::provider).string()},
                          {"addresses", info.addresses},
                          {"settings", settings},

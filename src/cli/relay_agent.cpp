@@ -33,7 +33,8 @@ void serve_as_relay() {
     const auto description = launcher.hear();
     const auto node = launcher.hear();
     if (!description || !node) return;
-    const job::Job& job = job::make_current(job::decode(*description));
+    job::make_current(job::decode(*description));
+    const job::Job& job = *job::current();
     check_node(job, *node);
     const job::Mailbox mailbox(job.key);
     {

@@ -42,11 +42,12 @@ public:
 
     Selection select(Via via, const Variables& job) && {
         check_settings();
-        add_once(selection_.problems,
-                 plugin_problems(std::array{messaging_plugin(via), collective_plugin(), topology_plugin()}));
+        check_installation(via);
         select_messaging(via);
-        select_collectives();
-        select_reordering();
+        if (WITH_COMPONENTS) {
+            select_collectives();
+            select_reordering();
+        }
         describe_job(job);
         forward_variables();
         align_arguments();
@@ -54,6 +55,16 @@ public:
     }
 
 private:
+    void check_installation(Via via) {
+        if (MPI_RELEASE == 0) return report("this Yuba was built without Open MPI, so it cannot select itself in one");
+        if (!WITH_COMPONENTS && via == Via::pml) {
+            return report("this Yuba was built without its Open MPI components; add --via provider");
+        }
+        std::vector plugins = {messaging_plugin(via)};
+        if (WITH_COMPONENTS) plugins.insert(plugins.end(), {collective_plugin(), topology_plugin()});
+        add_once(selection_.problems, plugin_problems(plugins));
+    }
+
     void select_messaging(Via via) {
         // What an earlier `yuba env` chose is ours to change.
         const std::string earlier = prevailing_value("FI_PROVIDER") == "yuba" ? "cm" : "yuba";
@@ -131,8 +142,8 @@ private:
         }
     }
 
-    // Options -x would serve only one program of an MPMD job, and mpirun refuses them beside mca_base_env_list. So
-    // unless the user has that list, we use the one behind tune files, and take over what those files export.
+    // Options -x would serve only one program of an MPMD job, and Open MPI 4 refuses them beside mca_base_env_list. So
+    // there, unless the user has that list, we use the one behind tune files, and take over what those files export.
     void forward_variables() {
         Names from_tune_files;
         for (const Assignment& given : assignments_) {
@@ -144,8 +155,11 @@ private:
             }
         }
         const bool has_own_list = !in_force(parameter("mca_base_env_list")).empty();
-        const std::string list = parameter(has_own_list ? "mca_base_env_list" : "mca_base_env_list_internal");
-        std::string separator = has_own_list ? prevailing_value(parameter("mca_base_env_list_delimiter")) : "";
+        const bool is_version_4 = MPI_RELEASE < 5;
+        const std::string list =
+            parameter(has_own_list || !is_version_4 ? "mca_base_env_list" : "mca_base_env_list_internal");
+        std::string separator =
+            has_own_list && is_version_4 ? prevailing_value(parameter("mca_base_env_list_delimiter")) : "";
         if (separator.empty()) separator = ";";
 
         Names entries = split_list(prevailing_value(list), separator);
@@ -156,7 +170,7 @@ private:
         });
         if (forwarded_.empty() && stale == 0) return;
         add_once(entries, forwarded_);
-        add_once(entries, from_tune_files);
+        if (is_version_4) add_once(entries, from_tune_files);
         selection_.variables[list] = fmt::to_string(fmt::join(entries, separator));
     }
 
