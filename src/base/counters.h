@@ -14,6 +14,7 @@ enum class Counter {
     tcp_messages,         // sent to other hosts
     rendezvous_messages,  // of either, those announced ahead of their data
     tcp_connections,      // put to use
+    remote_accesses,      // reads, writes, updates and flushes of remote memory, as their origin
     windows,              // MPI windows opened
     mapped_windows,       // of them, those that need no messages
     barriers,

@@ -48,7 +48,8 @@ struct Region {
     uint64_t address = 0;  // what peers call the byte at `base`
     bool readable = true;
     bool writable = true;
-    Watcher* watcher = nullptr;
+    Watcher* watcher = nullptr;  // hears of writes and updates
+    bool watches_reads = false;  // which costs them a copy
 };
 
 // `count` blocks of `length` bytes, each `stride` after the last. All must lie in one region.

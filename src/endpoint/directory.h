@@ -40,6 +40,8 @@ public:
     net::Network& network() { return network_; }
     net::SocketWiring& wiring() { return wiring_; }
 
+    [[nodiscard]] bool has_neighbours() const { return !neighbours_.empty(); }
+
     Peer& find_or_add(const link::Address& address);
     template <typename Visit>
     void for_each(Visit visit) {

@@ -106,6 +106,39 @@ void Endpoint::cancel(Receive& receive) {
     engine_->receiver.withdraw(receive, Status::cancelled);
 }
 
+bool Endpoint::expose(uint64_t key, const Region& region) {
+    const Visit visit(engine_->ownership);
+    engine_->call_assistant();
+    return engine_->memory.expose(key, region);
+}
+
+void Endpoint::conceal(uint64_t key, uint64_t address) {
+    const Visit visit(engine_->ownership);
+    engine_->memory.conceal(key, address);
+}
+
+bool Endpoint::try_access(Peer& peer, const Intent& intent, std::span<const std::byte> bytes) {
+    Engine& engine = *engine_;
+    const Visit visit(engine.ownership);
+    if (!engine.memory.try_start(peer, intent, bytes)) return false;
+    engine.dispatch_access(peer);
+    return true;
+}
+
+bool Endpoint::access(Access& access) {
+    Engine& engine = *engine_;
+    const Visit visit(engine.ownership);
+    Peer& peer = *access.peer;
+    Requester::prepare(access);
+    if (peer.state != Peer::State::in_touch && !engine.reach(peer)) {
+        access.status = Status::peer_lost;
+        return true;
+    }
+    engine.memory.start(access);
+    engine.dispatch_access(peer);
+    return !engine.directory.network().is_gathering() && take_if_finished(engine.finished, access);
+}
+
 void Endpoint::attach(Errand& errand) {
     const Visit visit(engine_->ownership);
     engine_->errands.attach(errand);

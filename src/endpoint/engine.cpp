@@ -31,10 +31,12 @@ bool Endpoint::Engine::poll_links(bool (net::SocketWiring::*poll_network)()) {
         moved = (directory.wiring().*poll_network)();
     }
     moved |= sender.pump();
+    moved |= memory.pump();
     network.flush();
     while (directory.needs_tending()) {
         directory.tend();
         sender.pump();
+        memory.pump();
         network.flush();
         moved = true;
     }
@@ -85,6 +87,10 @@ bool Endpoint::Engine::deliver(link::Remote& from, const link::FrameHeader& head
         directory.connect(peer);
     }
     try {
+        if (RemoteMemory::claims(peer, header.kind)) [[unlikely]] {
+            memory.on_frame(peer, header, payload);
+            return true;
+        }
         receiver.on_frame(peer, header, payload);
     } catch (const std::exception& error) {
         on_failed(peer, error.what());
@@ -94,7 +100,10 @@ bool Endpoint::Engine::deliver(link::Remote& from, const link::FrameHeader& head
     return finished.empty() || receiver.has_receives();
 }
 
-std::span<std::byte> Endpoint::Engine::landing(link::Remote& from) noexcept { return Receiver::landing(as_peer(from)); }
+std::span<std::byte> Endpoint::Engine::landing(link::Remote& from) noexcept {
+    Peer& peer = as_peer(from);
+    return RemoteMemory::is_amid_frame(peer) ? RemoteMemory::landing(peer) : Receiver::landing(peer);
+}
 
 link::Remote& Endpoint::Engine::identify(const link::Address& address) noexcept {
     return directory.find_or_add(address);
@@ -113,6 +122,7 @@ void Endpoint::Engine::on_news() { assistant_.step_in(); }
 
 void Endpoint::Engine::on_gone(Peer& peer, bool unfinished) {
     unfinished |= sender.abandon(peer, Status::peer_lost);
+    unfinished |= memory.abandon(peer, Status::peer_lost);
     unfinished |= receiver.abandon_transfers(peer, Status::peer_lost);
     if (peer.state == Peer::State::lost) {
         // A receive from anyone may have been waiting for this one. But one that never answered may have closed
@@ -141,7 +151,7 @@ void Endpoint::Engine::begin_closing() {
 }
 
 bool Endpoint::Engine::continue_closing() {
-    bool settled = !sender.has_open_sends() && !sender.has_backlog();
+    bool settled = !sender.has_open_sends() && !sender.has_backlog() && memory.is_idle();
     bool parted = true;
     directory.for_each([&](Peer& peer) {
         if (!peer.stream || !peer.stream->has_unacknowledged_frames()) return;
@@ -161,7 +171,8 @@ void Endpoint::Engine::finish_closing() {
     closed_ = true;
     directory.for_each([this](Peer& peer) {
         const bool unacknowledged = peer.stream && peer.stream->has_unacknowledged_frames();
-        if (sender.abandon(peer, Status::cancelled) || unacknowledged) {
+        const bool had_accesses = memory.abandon(peer, Status::cancelled);
+        if (sender.abandon(peer, Status::cancelled) || had_accesses || unacknowledged) {
             log("closed before {} had taken all that it was sent", peer.name);
         }
     });

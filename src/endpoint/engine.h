@@ -5,6 +5,7 @@
 #include "endpoint/endpoint.h"
 #include "endpoint/errand.h"
 #include "endpoint/receiver.h"
+#include "endpoint/remote_memory.h"
 #include "endpoint/sender.h"
 
 namespace yuba::endpoint {
@@ -23,9 +24,10 @@ public:
         if (++polls_ % polls_per_clock_reading == 0) [[unlikely]]
             review_if_due();
         bool moved = directory.inbox().poll();
-        if (directory.network().is_in_use() || sender.has_backlog() || directory.needs_tending()) {
+        if (directory.network().is_in_use() || sender.has_backlog() || memory.has_backlog() ||
+            directory.needs_tending()) {
             moved |= poll_links(&net::SocketWiring::poll);
-            if (directory.network().is_in_use() || sender.has_unattended_work()) assistant_.stand_by();
+            if (directory.network().is_in_use() || needs_ticks()) assistant_.stand_by();
         }
         return moved;
     }
@@ -35,6 +37,10 @@ public:
     // After a call that may have written to the peer.
     void dispatch(Peer& peer) {
         if (peer.stream || sender.has_unattended_work()) dispatch_slowly(peer);
+    }
+    void dispatch_access(Peer& peer) {
+        dispatch(peer);
+        if (memory.has_backlog()) assistant_.stand_by();
     }
     // After a call that matched the receive or gave it up. Passes `is_finished` on.
     bool conclude(Receive& receive, bool is_finished) {
@@ -57,6 +63,7 @@ public:
     List<Operation> finished;
     Sender sender{finished};
     Receiver receiver{sender, finished};
+    RemoteMemory memory{finished};
     Errands errands;
 
     host::EventLoop loop;
@@ -69,7 +76,10 @@ private:
     void dispatch_slowly(Peer& peer);
     void review_if_due();
     // Whether the assistant must look at the inbox, which gives no sign of itself.
-    [[nodiscard]] bool needs_ticks() const { return sender.has_unattended_work() || errands.have_work(); }
+    [[nodiscard]] bool needs_ticks() const {
+        return sender.has_unattended_work() || errands.have_work() || memory.has_backlog() ||
+               (memory.has_regions() && directory.has_neighbours());
+    }
     Assistant::Need assist();
 
     bool deliver(link::Remote& from, const link::FrameHeader& header,

@@ -18,6 +18,11 @@ inline constexpr size_t credit_window = 1024 * 1024;
 // What a waiting message costs its receiver.
 inline size_t credit_for(size_t size) { return size + 160; }
 
+// Bulk data pauses after this much, so that a rank that both sends and receives does each in turn.
+inline constexpr size_t bulk_per_turn = 128 * 1024;
+
+struct Dealings;
+
 struct Peer : link::Remote {
     enum class State : uint8_t {
         untouched,
@@ -52,6 +57,7 @@ struct Peer : link::Remote {
         size_t credit_used = 0;
         size_t credit_owed = 0;
     } in;
+    Dealings* dealings = nullptr;  // with remote memory, once there are any
 
     std::unique_ptr<host::Segment> segment;
     std::unique_ptr<shm::Writer> writer;

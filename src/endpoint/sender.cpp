@@ -11,8 +11,6 @@ using link::Hold;
 using Stage = Send::Stage;
 
 constexpr size_t no_room = link::Outlet::no_room;
-// Bulk data pauses after this much, so that a rank that both sends and receives does each in turn.
-constexpr size_t bulk_per_turn = 128 * 1024;
 
 }  // namespace
 

@@ -12,14 +12,17 @@ enum class FrameKind : uint8_t {
     announcement,  // the same without bytes, which wait for a grant
     grant,         // a receive took the send `handle`, and wants `length` bytes for its own handle, `data`
     data,          // granted bytes for the receive `handle`, from offset `key`
-    more,          // continues the payload of the last `message` or `data`
+    more,          // continues the payload of the last frame that had one
     credit,        // `length` more bytes may be sent unasked
     link,          // a link's own business, which the endpoint never sees
+    request,       // the next `length` bytes of the sender's accesses to remote memory
+    reply,         // the accesses before the number `key` are done; the next `length` bytes of that one's result
 };
 
 enum FrameFlag : uint8_t {
     has_data = 1,
     untagged = 2,
+    refused = 4,  // of a reply
 };
 
 // A number of 48 bits. Unlike a bit field, it is written without being read first.

@@ -49,6 +49,16 @@ void SendLog::keep_loan() {
     copy_bytes(append(lent.size()), lent.data(), lent.size());
 }
 
+void SendLog::return_loans(std::span<const std::byte> memory) {
+    for (Entry& entry : entries_) {
+        const size_t offset =
+            reinterpret_cast<uintptr_t>(entry.lent.data()) - reinterpret_cast<uintptr_t>(memory.data());
+        if (offset >= memory.size() || !entry.returned.empty()) continue;
+        entry.returned.assign(entry.lent.begin(), entry.lent.end());
+        entry.lent = entry.returned;
+    }
+}
+
 size_t SendLog::gather(uint64_t offset, size_t size, std::span<iovec>& pieces) const {
     size_t count = 0;
     size_t gathered = 0;

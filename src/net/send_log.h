@@ -42,6 +42,9 @@ public:
     // Puts a copy in the place of the last loan.
     void keep_loan();
 
+    // Goes on with copies of what was lent from this memory.
+    void return_loans(std::span<const std::byte> memory);
+
     // Describes up to `size` bytes from `offset`. Shortens `pieces` to those used, and returns their bytes.
     size_t gather(uint64_t offset, size_t size, std::span<iovec>& pieces) const;
     void release_before(uint64_t offset);
@@ -55,6 +58,7 @@ private:
         BlockPool::Block block;
         size_t used = 0;
         std::span<const std::byte> lent{};  // follows the block's bytes
+        std::vector<std::byte> returned{};  // where `lent` lies after `return_loans`
 
         [[nodiscard]] uint64_t end() const { return begin + used + lent.size(); }
     };

@@ -21,6 +21,9 @@ public:
     uint64_t request_acknowledgement() override;
     [[nodiscard]] bool is_acknowledged(uint64_t mark) const override { return mark <= acknowledged_; }
 
+    // The stream no longer reads what was lent from this memory.
+    void return_loans(std::span<const std::byte> memory) { log_.return_loans(memory); }
+
     [[nodiscard]] bool has_answered() const { return has_answered_; }
     [[nodiscard]] bool has_unacknowledged_frames() const { return acknowledged_ < end_of_frames_; }
     // The sink hears that the peer has departed, once it has acknowledged this or cannot be reached.

@@ -1,7 +1,3 @@
-#include <netinet/in.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <deque>
 #include <mutex>
 #include <set>
@@ -406,21 +402,7 @@ TEST_P(Endpoints, ServeConcurrentThreads) {
     });
 }
 
-class RemoteEndpoints : public Endpoints {
-protected:
-    // Breaks every connection that leads to an endpoint's port. The system calls are raw because ThreadSanitizer
-    // would take a look at another thread's descriptor for a race.
-    void cut_connections() const {
-        for (int fd = 0; fd < 1024; ++fd) {
-            sockaddr_in other{};
-            socklen_t length = sizeof other;
-            if (syscall(SYS_getpeername, fd, &other, &length) != 0 || other.sin_family != AF_INET) continue;
-            if (std::ranges::count(addresses, ntohs(other.sin_port), &link::Address::port) != 0) {
-                syscall(SYS_shutdown, fd, SHUT_RDWR);
-            }
-        }
-    }
-};
+class RemoteEndpoints : public Endpoints {};
 
 INSTANTIATE_TEST_SUITE_P(Over, RemoteEndpoints, testing::Values(false), [](const auto& /*info*/) { return "Tcp"; });
 
@@ -442,7 +424,7 @@ TEST_P(RemoteEndpoints, LoseNothingWhenConnectionsBreak) {
         const std::array received = {&receive({0, 1}, size), &receive({1, 0}, size)};
         const std::array sent = {&send({0, 1}, size, Until::delivered), &send({1, 0}, size, Until::matched)};
         for (size_t polls = random.below(8); polls != 0; --polls) ends[polls % 2]->progress();
-        cut_connections();
+        cut_connections(addresses);
         for (const size_t way : {0, 1}) expect_pair(*sent[way], *received[way]);
     }
     progress_until("a new connection", [&] { return yuba_counter("tcp_connections") > connections; });

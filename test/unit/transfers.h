@@ -1,5 +1,9 @@
 #pragma once
 
+#include <netinet/in.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <atomic>
 
 #include "endpoint/endpoint.h"
@@ -41,5 +45,18 @@ private:
 
 using Outgoing = Transfer<endpoint::Send>;
 using Incoming = Transfer<endpoint::Receive>;
+
+// Breaks every connection that leads to an endpoint's port. The system calls are raw because ThreadSanitizer
+// would take a look at another thread's descriptor for a race.
+inline void cut_connections(std::span<const link::Address> addresses) {
+    for (int fd = 0; fd < 1024; ++fd) {
+        sockaddr_in other{};
+        socklen_t length = sizeof other;
+        if (syscall(SYS_getpeername, fd, &other, &length) != 0 || other.sin_family != AF_INET) continue;
+        if (std::ranges::count(addresses, ntohs(other.sin_port), &link::Address::port) != 0) {
+            syscall(SYS_shutdown, fd, SHUT_RDWR);
+        }
+    }
+}
 
 }  // namespace yuba::test
