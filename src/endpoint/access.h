@@ -35,8 +35,9 @@ struct Effect {
 
 class Watcher {
 public:
-    // Called inside the endpoint, possibly on its background thread, so it must not call the endpoint.
-    virtual void on_access(const Effect& effect) noexcept = 0;
+    // Called inside the endpoint, possibly on its background thread, so it must not call the endpoint. If it returns an
+    // operation, that one finishes as any other does, which takes the news to the application's thread.
+    virtual Operation* on_access(const Effect& effect) noexcept = 0;
 
 protected:
     ~Watcher() = default;
@@ -48,6 +49,7 @@ struct Region {
     uint64_t address = 0;  // what peers call the byte at `base`
     bool readable = true;
     bool writable = true;
+    bool is_shared = true;       // if nothing but this endpoint updates it, updates need no atomic instructions
     Watcher* watcher = nullptr;  // hears of writes and updates
     bool watches_reads = false;  // which costs them a copy
 };

@@ -59,23 +59,26 @@ public:
           operands_(operands),
           comparands_(comparands) {}
 
-    void run(std::span<std::byte> elements, std::byte* old) const {
-        const bool is_aligned = reinterpret_cast<uintptr_t>(elements.data()) % sizeof(T) == 0;
-        const auto lock = is_aligned ? std::unique_lock<std::mutex>() : std::unique_lock(unaligned_elements);
+    void run(std::span<std::byte> elements, std::byte* old, bool is_shared) const {
+        if (!is_shared) return run_alone(elements, old);
+        if (reinterpret_cast<uintptr_t>(elements.data()) % sizeof(T) != 0) {
+            const std::scoped_lock lock(unaligned_elements);
+            return run_alone(elements, old);
+        }
         for (size_t done = 0; done < elements.size(); done += block_size) {
             const auto block = elements.subspan(done, std::min(block_size, elements.size() - done));
             std::array<T, block_size / sizeof(T)> before;  // NOLINT(*-member-init): filled as far as used
-            if (is_aligned) {
-                swap_in({reinterpret_cast<T*>(block.data()), block.size() / sizeof(T)}, before.data(), done);
-            } else {
-                std::memcpy(before.data(), block.data(), block.size());
-                if (change_ != Change::none) compute(block, before.data(), done);
-            }
+            swap_in({reinterpret_cast<T*>(block.data()), block.size() / sizeof(T)}, before.data(), done);
             if (old != nullptr) std::memcpy(old + done, before.data(), block.size());
         }
     }
 
 private:
+    void run_alone(std::span<std::byte> elements, std::byte* old) const {
+        if (old != nullptr) std::ranges::copy(elements, old);
+        if (change_ != Change::none && !elements.empty()) compute(elements, elements.data(), 0);
+    }
+
     void swap_in(std::span<T> block, T* before, size_t offset) const {
         for (size_t i = 0; i < block.size(); ++i) before[i] = std::atomic_ref(block[i]).load();
         if (change_ == Change::none) return;
@@ -88,9 +91,9 @@ private:
         }
     }
 
-    // The new values of the elements from the byte `offset` on.
-    void compute(std::span<std::byte> after, const T* elements, size_t offset) const {
-        const auto* before = reinterpret_cast<const std::byte*>(elements);
+    // The new values of the elements from the byte `offset` on, which may be written over them.
+    void compute(std::span<std::byte> after, const void* elements, size_t offset) const {
+        const auto* before = static_cast<const std::byte*>(elements);
         const std::byte* operands = operands_ + offset;
         if (change_ == Change::combine) return kernel_.combine(after.data(), before, operands, after.size());
         if (change_ == Change::replace) {
@@ -105,7 +108,7 @@ private:
         }
         for (size_t i = 0; i < after.size(); i += sizeof(T)) {
             const bool swaps = calls_for_swap(change_, element_at<T>(comparands + i), element_at<T>(before + i));
-            std::memcpy(&after[i], (swaps ? operands : before) + i, sizeof(T));
+            std::memmove(&after[i], (swaps ? operands : before) + i, sizeof(T));
         }
     }
 
@@ -128,9 +131,10 @@ size_t Atomic::element_size() const {
 }
 
 void Atomic::apply(std::span<std::byte> elements, const std::byte* operands, const std::byte* comparands,
-                   std::byte* old) const {
-    with_type(number,
-              [&]<typename T>(T /*element*/) { Application<T>(*this, operands, comparands).run(elements, old); });
+                   std::byte* old, bool is_shared) const {
+    with_type(number, [&]<typename T>(T /*element*/) {
+        Application<T>(*this, operands, comparands).run(elements, old, is_shared);
+    });
 }
 
 }  // namespace yuba::endpoint

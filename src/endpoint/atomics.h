@@ -36,9 +36,10 @@ struct Atomic {
 
     // Changes each element atomically, and copies what it held before to `old`, unless that is null. Aligned elements
     // are changed by the processor's atomic instructions, so they may be shared with other processes. Others are
-    // changed under a lock of this process. The three arrays need no alignment.
-    void apply(std::span<std::byte> elements, const std::byte* operands, const std::byte* comparands,
-               std::byte* old) const;
+    // changed under a lock of this process. Without `is_shared`, nothing else may change them meanwhile, and neither
+    // is needed. The three arrays need no alignment.
+    void apply(std::span<std::byte> elements, const std::byte* operands, const std::byte* comparands, std::byte* old,
+               bool is_shared = true) const;
 };
 
 }  // namespace yuba::endpoint

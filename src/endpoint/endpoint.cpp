@@ -70,7 +70,8 @@ bool Endpoint::send(Send& send) {
         if (!source->is_gone()) return false;
         engine.receiver.withdraw(receive, Status::peer_lost);
     }
-    return engine.conclude(receive, take_if_finished(engine.finished, receive));
+    // A divisible receive must not overtake its parts.
+    return engine.conclude(receive, !receive.is_divisible && take_if_finished(engine.finished, receive));
 }
 
 bool Endpoint::receive(Message& claimed, Receive& receive) {

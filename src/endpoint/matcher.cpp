@@ -26,7 +26,7 @@ void Matcher::unindex_if(Message& message, Predicate predicate) {
     }
 }
 
-Receive* Matcher::search(uint64_t key, const Peer* source) {
+Receive* Matcher::search(uint64_t key, const Peer* source, size_t size) {
     Receive* found = indexed_receives_ == 0 ? nullptr : search_indexed(key, source);
     const bool are_many = fresh_receives_.size() > few_receives;
     for (auto next = fresh_receives_.begin(); found == nullptr && next != fresh_receives_.end();) {
@@ -37,7 +37,9 @@ Receive* Matcher::search(uint64_t key, const Peer* source) {
             index(receive);
         }
     }
-    if (found != nullptr) withdraw(*found);
+    if (found == nullptr) return nullptr;
+    if (Receive* part = found->is_divisible ? found->split_off(size) : nullptr) return part;
+    withdraw(*found);
     return found;
 }
 

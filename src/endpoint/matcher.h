@@ -40,13 +40,13 @@ public:
     Receive* take_receive(const Arrival& arrival) {
         if (indexed_receives_ == 0 && !fresh_receives_.empty()) [[likely]] {
             Receive& first = fresh_receives_.front();
-            if (accepts(first.pattern, arrival.envelope.key, arrival.source)) [[likely]] {
+            if (accepts(first.pattern, arrival.envelope.key, arrival.source) && !first.is_divisible) [[likely]] {
                 fresh_receives_.pop_front();
                 first.is_posted = false;
                 return &first;
             }
         }
-        return search(arrival.envelope.key, arrival.source);
+        return search(arrival.envelope.key, arrival.source, arrival.size);
     }
 
     void post(Receive& receive) {
@@ -73,7 +73,7 @@ private:
 
     Shape& shape_of(const Pattern& pattern);
     Shape& add_shape(const Pattern& pattern);
-    Receive* search(uint64_t key, const Peer* source);
+    Receive* search(uint64_t key, const Peer* source, size_t size);
     Receive* search_indexed(uint64_t key, const Peer* source);
     void index(Receive& receive);
     Message* search(const Pattern& pattern);

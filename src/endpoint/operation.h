@@ -106,6 +106,11 @@ public:
 
     [[nodiscard]] size_t received() const { return moved; }
 
+    // A divisible receive stays posted for as long as `split_off` returns another to take the message, which needs no
+    // pattern. That is called inside the endpoint, possibly on its background thread.
+    bool is_divisible = false;
+    virtual Receive* split_off(size_t /*size*/) noexcept { return nullptr; }
+
     bool is_posted = false;
     Shape* indexed_in = nullptr;
     uint64_t posting_order = 0;

@@ -27,10 +27,11 @@ public:
     void receive(Message& claimed, Receive& receive);
     // Takes the earliest message that fits, or else waits for one. Returns whether it waits.
     bool start(Receive& receive) {
-        if (Message* message = find(receive.pattern)) {
+        while (Message* message = find(receive.pattern)) {
             matcher(receive.pattern.space).remove(*message);
-            take(*message, receive);
-            return false;
+            Receive* part = receive.is_divisible ? receive.split_off(message->arrival.size) : nullptr;
+            take(*message, part != nullptr ? *part : receive);
+            if (part == nullptr) return false;
         }
         matcher(receive.pattern.space).post(receive);
         return true;

@@ -18,6 +18,7 @@ public:
 
     // The rest of the current block.
     [[nodiscard]] std::span<std::byte> ahead() const;
+    [[nodiscard]] const Region& region() const { return *runs_[run_].region; }
     void advance(size_t size);
     void pack(std::span<std::byte> piece) override;
     void unpack(std::span<const std::byte> piece) override;

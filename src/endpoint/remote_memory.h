@@ -11,7 +11,7 @@ namespace yuba::endpoint {
 // The accesses between this endpoint and one peer, both ways.
 struct Dealings {
     Dealings(Peer& peer, const Regions& regions, List<Operation>& finished)
-        : peer(peer), requester(peer, finished), responder(peer, regions) {}
+        : peer(peer), requester(peer, finished), responder(peer, regions, finished) {}
 
     Peer& peer;
     Requester requester;

@@ -70,8 +70,7 @@ void Responder::carry_out() {
     const Action action = request_.action;
     const bool is_refused = action == Action::flush ? std::exchange(has_refused_silently_, false) : region_ == nullptr;
     if (region_ != nullptr && action == Action::update) update();
-    if (region_ != nullptr && region_->watcher != nullptr && action != Action::read)
-        region_->watcher->on_access(effect());
+    if (region_ != nullptr && region_->watcher != nullptr && action != Action::read) notify(*region_, effect());
 
     if (request_.is_answered == 0) {
         has_refused_silently_ |= is_refused;
@@ -98,7 +97,7 @@ void Responder::update() {
     for (size_t done = 0; done < size;) {
         const std::span<std::byte> block = walk_.ahead();
         request_.atomic.apply(block, &staged_[done], &staged_[size + done],
-                              request_.fetches != 0 ? &staged_[2 * size + done] : nullptr);
+                              request_.fetches != 0 ? &staged_[2 * size + done] : nullptr, walk_.region().is_shared);
         walk_.advance(block.size());
         done += block.size();
     }
@@ -112,6 +111,10 @@ Effect Responder::effect() {
             .start = start_,
             .size = request_.size,
             .data = request_.has_data != 0 ? std::optional(request_.data) : std::nullopt};
+}
+
+void Responder::notify(const Region& region, const Effect& effect) {
+    if (Operation* notice = region.watcher->on_access(effect)) finished_.push_back(*notice);
 }
 
 void Responder::reply_with(Reply reply) {
@@ -133,7 +136,7 @@ void Responder::detach(Reply& reply) {
     reply.copy.resize(reply.remaining);
     reply.walk.pack(reply.copy);
     reply.walk.go_through(reply.copy);
-    if (const Region* region = std::exchange(reply.watched, nullptr)) region->watcher->on_access(reply.effect);
+    if (const Region* region = std::exchange(reply.watched, nullptr)) notify(*region, reply.effect);
 }
 
 size_t Responder::write_piece(Reply& reply) {
@@ -146,7 +149,7 @@ size_t Responder::write_piece(Reply& reply) {
                             {block.data(), size, is_plain ? nullptr : &reply.walk}, reply.hold);
     if (written == link::Outlet::no_room) return written;
     if (is_plain) reply.walk.advance(size);
-    if ((reply.remaining -= size) == 0 && reply.watched != nullptr) reply.watched->watcher->on_access(reply.effect);
+    if ((reply.remaining -= size) == 0 && reply.watched != nullptr) notify(*reply.watched, reply.effect);
     return written;
 }
 

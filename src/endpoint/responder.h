@@ -11,7 +11,10 @@ namespace yuba::endpoint {
 // One peer's accesses to this endpoint's memory: carries each out as it arrives, and replies in the same order.
 class Responder {
 public:
-    Responder(Peer& peer, const Regions& regions) : peer_(peer), regions_(regions) { expect_request(); }
+    Responder(Peer& peer, const Regions& regions, List<Operation>& finished)
+        : peer_(peer), regions_(regions), finished_(finished) {
+        expect_request();
+    }
     Responder(const Responder&) = delete;
     Responder& operator=(const Responder&) = delete;
 
@@ -51,10 +54,12 @@ private:
     [[nodiscard]] Effect effect();
     void reply_with(Reply reply);
     size_t write_piece(Reply& reply);
-    static void detach(Reply& reply);
+    void detach(Reply& reply);
+    void notify(const Region& region, const Effect& effect);
 
     Peer& peer_;
     const Regions& regions_;
+    List<Operation>& finished_;
 
     // The request that is coming in.
     Stage stage_ = Stage::request;

@@ -168,7 +168,7 @@ TEST_P(RemoteMemory, AccessesInFlightTakeEffectInOrder) {
 }
 
 TEST_P(RemoteMemory, TheTargetNeedNotCall) {
-    open(2);
+    open(2, {.is_shared = false});
     target_is_away = true;
     expect_to_follow_the_model(2);
 }
@@ -315,7 +315,10 @@ TEST_P(RemoteMemory, ConcealedMemoryIsLeftAloneAtOnce) {
 
 TEST_P(RemoteMemory, AWatcherHearsOfWhatTookEffect) {
     struct Notes final : endpoint::Watcher {
-        void on_access(const endpoint::Effect& effect) noexcept override { effects.push_back(effect); }
+        endpoint::Operation* on_access(const endpoint::Effect& effect) noexcept override {
+            effects.push_back(effect);
+            return nullptr;
+        }
         std::vector<endpoint::Effect> effects;
     } notes;
     open(2, {.watcher = &notes, .watches_reads = true});
