@@ -22,9 +22,11 @@ include src/topology/Makefile.include
 include src/job/Makefile.include
 include src/schedule/Makefile.include
 include src/discovery/Makefile.include
+include src/power/Makefile.include
 include src/provider/Makefile.include
 include src/cli/Makefile.include
 include contrib/Makefile.include
+include contrib/power/Makefile.include
 include test/unit/Makefile.include
 
 if HAVE_OPEN_MPI
@@ -38,4 +40,5 @@ include test/mpi/Makefile.include
 include test/cluster/Makefile.include
 include test/faces/Makefile.include
 include test/placement/Makefile.include
+include test/power/Makefile.include
 endif

@@ -102,20 +102,13 @@ Agents::Agents(std::span<const JobHost> hosts, const std::vector<std::string>& a
     sigemptyset(&broken_pipe);
     sigaddset(&broken_pipe, SIGPIPE);
     sigprocmask(SIG_BLOCK, &broken_pipe, nullptr);
-    // Each agent takes three descriptors.
-    checked(getrlimit(RLIMIT_NOFILE, &descriptor_limit_), "read the descriptor limit");
-    const rlimit most = {descriptor_limit_.rlim_max, descriptor_limit_.rlim_max};
-    setrlimit(RLIMIT_NOFILE, &most);
+    raise_descriptor_limit();
 
     const RemoteShell shell(mpirun_arguments);
     const std::string settings = settings_for_agents(mpirun_arguments);
     for (const JobHost& host : hosts)
         agents_.emplace_back(host.name, shell.command_for(host, arguments)).send(settings);
 }
-
-Agents::~Agents() { restore_limit(); }
-
-void Agents::restore_limit() const { setrlimit(RLIMIT_NOFILE, &descriptor_limit_); }
 
 void Agents::wait(std::optional<Clock::time_point> deadline, int other) {
     std::vector<pollfd> watched;

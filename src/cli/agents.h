@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/resource.h>
-
 #include <chrono>
 #include <deque>
 #include <functional>
@@ -62,7 +60,6 @@ public:
            std::span<const std::string> mpirun_arguments);
     Agents(const Agents&) = delete;
     Agents& operator=(const Agents&) = delete;
-    ~Agents();
 
     [[nodiscard]] size_t size() const { return agents_.size(); }
     Agent& operator[](size_t index) { return agents_[index]; }
@@ -76,11 +73,7 @@ public:
     // Tells all to go, and waits a little for their last words.
     void hang_up();
 
-    // For a child that is none of ours: undoes our raising of the limit on descriptors.
-    void restore_limit() const;
-
 private:
-    rlimit descriptor_limit_{};
     std::vector<Agent> agents_;
 };
 

@@ -1,16 +1,23 @@
 #include "cli/child.h"
 
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
+#include <optional>
 
 #include "base/error.h"
 #include "cli/command.h"
 #include "cli/launch.h"
 
 namespace yuba::cli {
+namespace {
+
+std::optional<rlimit> users_descriptor_limit;
+
+}  // namespace
 
 Child::Child(const std::function<void()>& body) {
     const pid_t parent = getpid();
@@ -44,6 +51,17 @@ void Child::signal(int number) const {
 bool Child::has_ended() {
     ended_ = ended_ || waitpid(id_, &status_, WNOHANG) == id_;
     return ended_;
+}
+
+void raise_descriptor_limit() {
+    if (users_descriptor_limit) return;
+    checked(getrlimit(RLIMIT_NOFILE, &users_descriptor_limit.emplace()), "read the descriptor limit");
+    const rlimit most = {users_descriptor_limit->rlim_max, users_descriptor_limit->rlim_max};
+    setrlimit(RLIMIT_NOFILE, &most);
+}
+
+void restore_descriptor_limit() {
+    if (users_descriptor_limit) setrlimit(RLIMIT_NOFILE, &*users_descriptor_limit);
 }
 
 void become(std::vector<std::string> command) {

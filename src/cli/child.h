@@ -28,6 +28,10 @@ private:
     int status_ = 0;
 };
 
+// For a launcher, which keeps a few descriptors for each host. mpirun and the ranks get the user's limit back.
+void raise_descriptor_limit();
+void restore_descriptor_limit();
+
 // Searches the PATH.
 [[noreturn]] void become(std::vector<std::string> command);
 

@@ -6,6 +6,7 @@
 #include "cli/discover.h"
 #include "cli/relay_agent.h"
 #include "cli/report.h"
+#include "power/config.h"
 
 namespace yuba::cli {
 namespace {
@@ -28,6 +29,9 @@ void add_discover(CLI::App& app) {
         ->type_name("FILE");
     command->add_option("-o,--output", options->output_file, "Write the fabric here, and print only a summary")
         ->type_name("FILE");
+    command->add_option("--power-file", options->power_file, "Wake the hosts first, as this file says")
+        ->type_name("FILE")
+        ->default_str(power::default_config_file);
     command->add_flag("--json", options->json, "Print JSON");
     const CLI::Option* agent = command->add_flag("--agent")->group("");
     command->callback([options, agent] { *agent ? serve_discovery() : discover_and_write(*options); });

@@ -9,6 +9,7 @@
 #include "cli/agents.h"
 #include "cli/command.h"
 #include "cli/files.h"
+#include "cli/holds.h"
 #include "cli/json_reports.h"
 #include "discovery/discovery.h"
 #include "host/name.h"
@@ -43,12 +44,13 @@ void await_first_answers(Agents& agents, std::chrono::seconds patience) {
     }
 }
 
-Findings survey(const std::vector<JobHost>& hosts, std::span<const std::string> mpirun_arguments) {
+Findings survey(const std::vector<JobHost>& hosts, std::span<const std::string> mpirun_arguments, Holds* holds) {
     const std::chrono::seconds patience = std::max(load_settings().peer_timeout / 2, 2 * grace_for_stragglers);
     std::vector<std::string> names;
     topology::FabricBuilder check_of_names;
     for (const JobHost& host : hosts) check_of_names.add_host(names.emplace_back(host.name));
 
+    if (holds != nullptr) holds->take(hosts, power::RollCall::IfAsleep::wake);
     Agents agents(hosts, {"discover", "--agent"}, mpirun_arguments);
     std::vector<std::string> silences;
     bool is_first = true;
@@ -115,7 +117,9 @@ std::string summary(const Fabric& fabric) {
 
 void discover_and_write(const DiscoverOptions& options) {
     if (!options.output_file.empty()) check_output_file(options.output_file);
-    const Findings findings = survey(distinct(job_hosts(options.mpirun_arguments)), options.mpirun_arguments);
+    const std::unique_ptr<Holds> holds = Holds::if_needed(options.power_file, std::nullopt);
+    const Findings findings =
+        survey(distinct(job_hosts(options.mpirun_arguments)), options.mpirun_arguments, holds.get());
     const std::string file = topology::print_fabric(findings.fabric);
     if (!options.output_file.empty()) write_output_file(options.output_file, file);
     if (options.json) return print(findings_as_json(findings));
@@ -123,10 +127,10 @@ void discover_and_write(const DiscoverOptions& options) {
     std::ranges::for_each(findings.problems, complain);
 }
 
-Fabric discover_for_job(std::span<const std::string> mpirun_arguments) {
+Fabric discover_for_job(std::span<const std::string> mpirun_arguments, Holds* holds) {
     std::vector<JobHost> hosts = slurm_allocation();
     if (hosts.empty()) hosts = job_hosts(mpirun_arguments);
-    Findings findings = survey(distinct(hosts), mpirun_arguments);
+    Findings findings = survey(distinct(hosts), mpirun_arguments, holds);
     std::ranges::for_each(findings.problems, complain);
     return std::move(findings.fabric);
 }

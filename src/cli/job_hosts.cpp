@@ -200,6 +200,7 @@ Words with_numbers(const Words& stems, std::string_view ranges, std::string_view
         for (const std::string& range : split_list(ranges, ",")) {
             const std::string first = range.substr(0, range.find('-'));
             const uint64_t last = parse_count(range.substr(range.find('-') + 1), place);
+            if (last < parse_count(first, place)) throw Error("{}: the range {} runs backwards", place, range);
             for (uint64_t number = parse_count(first, place); number <= last; ++number) {
                 if (names.size() == most_hosts) throw Error("{}: more than {} hosts", place, most_hosts);
                 names.push_back(fmt::format("{}{:0{}}", stem, number, first.size()));

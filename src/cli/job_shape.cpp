@@ -25,11 +25,14 @@ using Hosts = std::vector<JobHost>;
 class JobPlacer {
 public:
     JobPlacer(const JobShapeOptions& options, topology::RankMap map, const job::Job& job,
-              const std::vector<std::string>& arguments)
+              const std::vector<std::string>& arguments, const DownHosts& down)
         : request_(read_rank_request(arguments)),
           map_(std::move(map)),
           fabric_(job.fabric),
+          down_(down),
           hosts_(job_hosts(arguments)) {
+        std::erase_if(hosts_, [&](const JobHost& host) { return std::ranges::count(down.names, host.name) != 0; });
+        if (!fabric_ && hosts_.empty()) throw Error("no host is left");
         if (fabric_) find_usable_nodes(named_hosts(arguments).empty() && slurm_allocation().empty());
         const size_t ranks = count_ranks();
         if (ranks > max_placed_ranks)
@@ -47,7 +50,7 @@ public:
         std::vector<std::string> names;
         for (const Position position : map_.positions) names.push_back(hosts_[host_at[position]].name);
         // With one host there is nothing to choose, and mpirun knows its cores better than we do.
-        const bool leaves_hosts = !fabric_ && hosts_.size() == 1;
+        const bool leaves_hosts = !fabric_ && hosts_.size() == 1 && down_.names.empty();
         arguments = leaves_hosts ? with_rank_count(arguments, names.size()) : with_host_of_each_rank(arguments, names);
         job.placement = encode(map_);
     }
@@ -55,7 +58,7 @@ public:
 private:
     // Narrows the hosts to those on the fabric's largest working part.
     void find_usable_nodes(bool takes_whole_fabric) {
-        const std::vector<NodeId> usable = topology::Wiring(*fabric_, {}).largest_part();
+        const std::vector<NodeId> usable = topology::Wiring(*fabric_, down_.nodes).largest_part();
         if (takes_whole_fabric) {
             hosts_.clear();
             for (const NodeId node : usable) hosts_.push_back({fabric_->host_name(node), std::nullopt});
@@ -66,6 +69,7 @@ private:
             const auto node = node_of(*fabric_, host);
             if (!node) throw Error("the job's host {} is not in the fabric", host.name);
             if (!std::ranges::binary_search(usable, *node)) {
+                if (!down_.names.empty()) continue;  // this is not the first attempt
                 complain(fmt::format("{} is left out: it {}", host.name,
                                      fabric_->works(*node, {}) ? "is cut off" : "has failed"));
             } else if (std::ranges::count(nodes_, *node) == 0) {
@@ -125,7 +129,7 @@ private:
             host_on[nodes_[host]] = host;
             candidates.push_back(nodes_[host]);
         }
-        map_.nodes = place_grid(fabric, {}, map_.grid, candidates).nodes;
+        map_.nodes = place_grid(fabric, down_.nodes, map_.grid, candidates).nodes;
         std::vector<size_t> host_at(map_.nodes.size());
         std::ranges::transform(map_.nodes, host_at.begin(), [&](NodeId node) { return host_on[node]; });
         return host_at;
@@ -159,6 +163,7 @@ private:
     RankRequest request_;
     topology::RankMap map_;
     const std::optional<topology::Fabric>& fabric_;
+    const DownHosts& down_;
     Hosts hosts_;
     std::vector<NodeId> nodes_;  // of each host, on a fabric
 };
@@ -177,9 +182,10 @@ std::optional<topology::RankMap> JobShapeOptions::read() const {
     return grid ? std::optional(topology::RankMap{*grid, {}}) : std::nullopt;
 }
 
-void place_job(const JobShapeOptions& options, job::Job& job, std::vector<std::string>& mpirun_arguments) {
+void place_job(const JobShapeOptions& options, job::Job& job, std::vector<std::string>& mpirun_arguments,
+               const DownHosts& down) {
     if (std::optional<topology::RankMap> map = options.read()) {
-        JobPlacer(options, std::move(*map), job, mpirun_arguments).place(job, mpirun_arguments);
+        JobPlacer(options, std::move(*map), job, mpirun_arguments, down).place(job, mpirun_arguments);
     } else if (!options.by_chip.empty() || !options.by_node.empty()) {
         throw Error("--rank-map-bychip and --rank-map-bynode need --job-shape");
     }

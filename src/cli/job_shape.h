@@ -35,7 +35,14 @@ struct JobShapeOptions {
     std::optional<std::string> vcoord_file;
 };
 
+// Hosts that would not wake.
+struct DownHosts {
+    std::vector<std::string> names;
+    topology::Faults nodes;  // if the job has a fabric
+};
+
 // Chooses a host for every rank, and says so in mpirun's arguments and in the job. Does nothing if no option asks.
-void place_job(const JobShapeOptions& options, job::Job& job, std::vector<std::string>& mpirun_arguments);
+void place_job(const JobShapeOptions& options, job::Job& job, std::vector<std::string>& mpirun_arguments,
+               const DownHosts& down = {});
 
 }  // namespace yuba::cli

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "cli/assignments.h"
+#include "cli/child.h"
 
 namespace yuba::cli {
 namespace {
@@ -29,6 +30,7 @@ void become_mpirun(const Selection& selection) {
     }
     std::vector<std::string> command = selection.arguments;
     command.insert(command.begin(), name_for_mpirun());
+    restore_descriptor_limit();
     execv(MPIRUN, c_strings(command).data());
     throw Error("cannot run {}: {}", MPIRUN, describe_errno(errno));
 }

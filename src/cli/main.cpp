@@ -7,6 +7,7 @@
 #include "cli/command.h"
 #include "cli/info.h"
 #include "cli/run.h"
+#include "power/config.h"
 
 namespace yuba::cli {
 namespace {
@@ -37,6 +38,9 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
         ->excludes("--fabric");
     run->add_option("--stats", options.statistics_file, "Write the job's statistics to this file, for yuba report")
         ->type_name("FILE");
+    run->add_option("--power-file", options.power_file, "Wake and hold the hosts as this file says")
+        ->type_name("FILE")
+        ->default_str(power::default_config_file);
     options.job_shape.add_to(*run);
     run->footer("All that follows these options goes to mpirun, as in: yuba run -n 4 ./program");
     run->callback([&] { exit_with(run_job(options)); });

@@ -8,7 +8,6 @@
 #include "base/log.h"
 #include "cli/relay_agent.h"
 #include "host/name.h"
-#include "job/relay_plan.h"
 
 namespace yuba::cli {
 namespace {
@@ -21,12 +20,11 @@ constexpr std::chrono::seconds grace_for_spare_hosts(3);
 
 // Slurm lets us start nothing outside the allocation, and a port without an address takes no calls.
 topology::Faults out_of_reach(const Fabric& fabric, std::span<const NodeId> job_nodes,
-                              std::map<NodeId, JobHost>& allocated) {
+                              std::map<NodeId, JobHost>& allocated, topology::Faults unavailable) {
     const std::vector<JobHost> allocation = slurm_allocation();
     for (const JobHost& host : allocation) {
         if (const auto node = node_of(fabric, host)) allocated.emplace(*node, host);
     }
-    topology::Faults unavailable;
     for (NodeId node = 0; node < fabric.size(); ++node) {
         if (!allocation.empty() && !allocated.contains(node) && !std::ranges::binary_search(job_nodes, node)) {
             unavailable.fail(node);
@@ -38,20 +36,16 @@ topology::Faults out_of_reach(const Fabric& fabric, std::span<const NodeId> job_
     return unavailable;
 }
 
-std::vector<JobHost> hosts_of(std::span<const RelaySite> sites) {
-    std::vector<JobHost> hosts;
-    for (const RelaySite& site : sites) hosts.push_back(site.host);
-    return hosts;
-}
-
 // A failure to print must not end the job.
 void tell_user(const std::string& text) { dprintf(STDERR_FILENO, "yuba: %s\n", text.c_str()); }
 
-void warn_of_missing_addresses(const Fabric& fabric, std::span<const NodeId> job_nodes) {
+void warn_of_missing_addresses(const Fabric& fabric, std::vector<RelaySite> sites) {
+    std::erase_if(sites, [](const RelaySite& site) { return !site.holds_ranks; });
+    if (sites.size() < 2) return;
     const auto lacks_address = [&](topology::Port port) {
         return fabric.link(port).is_cable() && fabric.works(port, {}) && fabric.interface(port).address.empty();
     };
-    for (const NodeId node : job_nodes) {
+    for (const NodeId node : nodes_of(sites)) {
         for (topology::Port port{node, 0}; port.number < fabric.port_count(node); ++port.number) {
             if (!lacks_address(port)) continue;
             return tell_user(
@@ -74,7 +68,8 @@ std::optional<NodeId> node_of(const Fabric& fabric, const JobHost& host) {
 }
 
 std::vector<RelaySite> choose_relay_sites(const std::optional<Fabric>& fabric,
-                                          std::span<const std::string> mpirun_arguments) {
+                                          std::span<const std::string> mpirun_arguments, const topology::Faults& down,
+                                          job::Coverage coverage) {
     std::vector<RelaySite> sites;
     std::set<NodeId> taken;
     bool has_this_host = false;
@@ -88,14 +83,20 @@ std::vector<RelaySite> choose_relay_sites(const std::optional<Fabric>& fabric,
     if (!fabric) return sites;
 
     const std::vector<NodeId> job_nodes = nodes_of(sites);
-    if (job_nodes.size() > 1) warn_of_missing_addresses(*fabric, job_nodes);
     std::map<NodeId, JobHost> allocated;
-    for (const NodeId node : job::plan_relays(*fabric, job_nodes, out_of_reach(*fabric, job_nodes, allocated))) {
+    const topology::Faults unavailable = out_of_reach(*fabric, job_nodes, allocated, down);
+    for (const NodeId node : job::plan_relays(*fabric, job_nodes, unavailable, coverage)) {
         if (taken.contains(node)) continue;
         const JobHost by_name{fabric->host_name(node), std::nullopt, sites[0].host.user, sites[0].host.ssh_port};
         sites.push_back({allocated.contains(node) ? allocated.at(node) : by_name, node, false});
     }
     return sites;
+}
+
+std::vector<JobHost> hosts_of(std::span<const RelaySite> sites) {
+    std::vector<JobHost> hosts;
+    for (const RelaySite& site : sites) hosts.push_back(site.host);
+    return hosts;
 }
 
 std::vector<NodeId> nodes_of(std::span<const RelaySite> sites) {
@@ -113,6 +114,7 @@ Relays::Relays(const job::Job& job, std::vector<RelaySite> sites, std::span<cons
       agents_(hosts_of(sites_), {"relay"}, mpirun_arguments),
       is_running_(sites_.size()),
       counters_(sites_.size()) {
+    if (job.fabric) warn_of_missing_addresses(*job.fabric, sites_);
     statistics_.fabric = job.fabric;
     const std::string description = job::encode(job);
     for (size_t i = 0; i < sites_.size(); ++i) {
@@ -157,8 +159,8 @@ std::vector<NodeId> Relays::listening_nodes() const {
     return nodes_of(listening);
 }
 
-void Relays::attend(int other) {
-    agents_.wait(std::nullopt, other);
+void Relays::attend(int other, std::optional<Agents::Clock::time_point> deadline) {
+    agents_.wait(deadline, other);
     for (size_t i = 0; i < sites_.size(); ++i) {
         take_reports(i);
         if (!is_running_[i] || !agents_[i].has_ended()) continue;

@@ -8,6 +8,7 @@
 #include "cli/agents.h"
 #include "cli/run_statistics.h"
 #include "job/messages.h"
+#include "job/relay_plan.h"
 
 namespace yuba::cli {
 
@@ -21,10 +22,14 @@ struct RelaySite {
 // By any of the host's names and addresses.
 std::optional<topology::NodeId> node_of(const topology::Fabric& fabric, const JobHost& host);
 
-// Throws an Error if one of the job's hosts is not in the fabric, or has failed.
+// Throws an Error if one of the job's hosts is not in the fabric, or has failed. No relay goes to a node that is
+// `down`.
 std::vector<RelaySite> choose_relay_sites(const std::optional<topology::Fabric>& fabric,
-                                          std::span<const std::string> mpirun_arguments);
+                                          std::span<const std::string> mpirun_arguments,
+                                          const topology::Faults& down = {},
+                                          job::Coverage coverage = job::Coverage::routes_and_alternatives);
 
+std::vector<JobHost> hosts_of(std::span<const RelaySite> sites);
 // The sorted nodes of these sites.
 std::vector<topology::NodeId> nodes_of(std::span<const RelaySite> sites);
 
@@ -35,9 +40,8 @@ public:
     Relays(const job::Job& job, std::vector<RelaySite> sites, std::span<const std::string> mpirun_arguments);
 
     [[nodiscard]] std::vector<topology::NodeId> listening_nodes() const;
-    [[nodiscard]] const Agents& agents() const { return agents_; }
     // Deals with reports and deaths until something happens, which may be that `other` turns readable.
-    void attend(int other);
+    void attend(int other, std::optional<Agents::Clock::time_point> deadline);
     // Ends them all, and returns what they reported.
     RunStatistics finish();
 

@@ -1,5 +1,7 @@
 #include "cli/run.h"
 
+#include <poll.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,6 +12,7 @@
 #include "cli/command.h"
 #include "cli/discover.h"
 #include "cli/files.h"
+#include "cli/job_waking.h"
 #include "cli/json_reports.h"
 #include "cli/launch.h"
 #include "cli/relays.h"
@@ -22,7 +25,6 @@ job::Job describe_job(const RunOptions& options) {
     job.key = job::random_key();
     job.wants_statistics = !options.statistics_file.empty();
     if (!options.fabric_file.empty()) job.fabric = read_fabric_file(options.fabric_file);
-    if (options.discover) job.fabric = discover_for_job(options.mpirun_arguments);
     return job;
 }
 
@@ -54,15 +56,19 @@ bool is_for_mpirun(const signalfd_siginfo& signal) {
     return !is_typed && number != SIGCHLD && number != SIGPIPE;
 }
 
-// Returns mpirun's status, as from waitpid.
-int supervise_mpirun(const Selection& selection, Relays& relays) {
+// Returns mpirun's status, as from waitpid. The job has relays, or holds, or both.
+int supervise_mpirun(const Selection& selection, Relays* relays, Holds* holds) {
     const Descriptor signals = catch_signals();
-    Child mpirun([&] {
-        relays.agents().restore_limit();
-        become_mpirun(selection);
-    });
+    Child mpirun([&] { become_mpirun(selection); });
     while (!mpirun.has_ended()) {
-        relays.attend(signals.get());
+        const power::Time next_maintenance = power::Clock::now() + std::chrono::seconds(1);
+        if (relays != nullptr) {
+            relays->attend(signals.get(), holds != nullptr ? std::optional(next_maintenance) : std::nullopt);
+        } else {
+            pollfd signalled{signals.get(), POLLIN, 0};
+            poll(&signalled, 1, power::milliseconds_until(next_maintenance));
+        }
+        if (holds != nullptr) holds->maintain();
         for (signalfd_siginfo signal{}; read(signals.get(), &signal, sizeof signal) > 0;) {
             if (is_for_mpirun(signal)) mpirun.signal(static_cast<int>(signal.ssi_signo));
         }
@@ -81,8 +87,12 @@ void die_of(int signal) {
     raise(signal);
 }
 
-int run_with_relays(job::Job& job, const RunOptions& options) {
-    std::vector<RelaySite> sites = choose_relay_sites(job.fabric, options.mpirun_arguments);
+int end_like_mpirun(int status) {
+    if (WIFSIGNALED(status)) die_of(WTERMSIG(status));
+    return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE;
+}
+
+int run_with_relays(job::Job& job, const RunOptions& options, std::vector<RelaySite> sites, Holds* holds) {
     job.relays = nodes_of(sites);
     job.has_launcher = true;
     Selection selection = select_for(job, options);
@@ -93,7 +103,7 @@ int run_with_relays(job::Job& job, const RunOptions& options) {
         job.relays = relays.listening_nodes();
         selection = select_for(job, options);
     }
-    const int status = supervise_mpirun(selection, relays);
+    const int status = supervise_mpirun(selection, &relays, holds);
     RunStatistics statistics = relays.finish();
     statistics.succeeded = status == 0;
     try {
@@ -102,8 +112,7 @@ int run_with_relays(job::Job& job, const RunOptions& options) {
         complain(error.what());
         if (status == 0) return EXIT_FAILURE;
     }
-    if (WIFSIGNALED(status)) die_of(WTERMSIG(status));
-    return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE;
+    return end_like_mpirun(status);
 }
 
 }  // namespace
@@ -112,11 +121,25 @@ int run_job(RunOptions options) {
     if (options.mpirun_arguments.empty()) throw Error("run needs a program, as in: yuba run -n 4 ./program");
     if (!options.statistics_file.empty()) check_output_file(options.statistics_file);
     job::Job job = describe_job(options);
-    place_job(options.job_shape, job, options.mpirun_arguments);
-    if (job.fabric || job.wants_statistics) return run_with_relays(job, options);
+    std::unique_ptr<Holds> holds = Holds::if_needed(options.power_file, job.fabric);
+    // A slip in the command is no cause to wake a cluster.
+    if (holds && is_refused(select_for(job, options))) return EXIT_FAILURE;
+    if (options.discover) job.fabric = discover_for_job(options.mpirun_arguments, holds.get());
+
+    const bool needs_relays = job.fabric || job.wants_statistics;
+    std::vector<RelaySite> sites;
+    if (holds) {
+        sites = place_and_wake(*holds, options.job_shape, job, options.mpirun_arguments);
+        if (!holds->need_maintenance()) holds.reset();
+    } else {
+        place_job(options.job_shape, job, options.mpirun_arguments);
+        if (needs_relays) sites = choose_relay_sites(job.fabric, options.mpirun_arguments);
+    }
+    if (needs_relays) return run_with_relays(job, options, std::move(sites), holds.get());
 
     const Selection selection = select_for(job, options);
     if (is_refused(selection)) return EXIT_FAILURE;
+    if (holds) return end_like_mpirun(supervise_mpirun(selection, nullptr, holds.get()));
     become_mpirun(selection);
 }
 

@@ -14,11 +14,12 @@ struct RunOptions {
     std::string fabric_file;
     bool discover = false;
     std::string statistics_file;
+    std::string power_file;
     JobShapeOptions job_shape;
     std::vector<std::string> mpirun_arguments;
 };
 
-// These return the exit status. A job that needs no relay replaces this process.
+// These return the exit status. A job that needs no relay and no hold replaces this process.
 int run_job(RunOptions options);
 int print_environment(const RunOptions& options);
 
