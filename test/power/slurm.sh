@@ -36,6 +36,9 @@ ResumeTimeout=100
 NodeName=h[1-3] CPUs=1
 PartitionName=all Nodes=ALL Default=YES
 CONF
+# The hosts have no control groups, in which slurmd could find their version.
+echo CgroupPlugin=cgroup/v1 >"$scratch/cgroup.conf"
+mkdir "$scratch"/spool.h{1..3}
 # What a service manager would do.
 cat >"$scratch/restart-slurmd" <<SCRIPT
 #!/bin/sh
