@@ -1,4 +1,5 @@
 #include "common/agreement.h"
+#include "common/wait.h"
 #include "pml/layer.h"
 #include "pml/probe.h"
 #include "pml/receive.h"
@@ -21,7 +22,7 @@ mca_pml_base_module_t module = {
     .pml_add_procs = add_procs,
     .pml_del_procs = [](ompi_proc_t** /*processes*/, size_t /*count*/) -> int { return OMPI_SUCCESS; },
     .pml_enable = [](bool /*enable*/) -> int { return OMPI_SUCCESS; },
-    .pml_progress = progress,
+    .pml_progress = poll_endpoint,
     .pml_add_comm = [](ompi_communicator_t* /*communicator*/) -> int { return OMPI_SUCCESS; },
     .pml_del_comm = [](ompi_communicator_t* /*communicator*/) -> int { return OMPI_SUCCESS; },
     .pml_irecv_init = irecv_init,
@@ -62,7 +63,7 @@ mca_pml_base_module_t* initialize(int* priority, bool /*progress_threads*/, bool
 
 int finalize() noexcept {
     return entry_point([] {
-        opal_progress_unregister(progress);
+        opal_progress_unregister(poll_endpoint);
         close_layer();
         free_spare_sends();
         free_spare_receives();

@@ -3,7 +3,6 @@
 #include <optional>
 
 #include "common/engine.h"
-#include "host/idle.h"
 
 // The process's endpoint, and how MPI's communicators, ranks and tags map onto it.
 namespace yuba::mca::pml {
@@ -42,27 +41,6 @@ inline int error_of(endpoint::Status status) {
         case endpoint::Status::truncated: return MPI_ERR_TRUNCATE;
         case endpoint::Status::peer_lost: return MPI_ERR_OTHER;
         default: return MPI_SUCCESS;
-    }
-}
-
-// Open MPI's progress callback.
-inline int progress() noexcept {
-    bool moved = false;
-    or_abort([&] { moved = the_endpoint->progress(); });
-    host::note_poll(moved);
-    return moved ? 1 : 0;
-}
-
-// Polls the endpoint alone most of the time, which halves the time it takes to notice a message.
-template <typename Condition>
-void wait_until(Condition holds) {
-    constexpr unsigned polls_per_general_progress = 16;
-    for (unsigned polls = 1; !holds(); ++polls) {
-        if (polls % polls_per_general_progress == 0) {
-            opal_progress();
-        } else {
-            progress();
-        }
     }
 }
 

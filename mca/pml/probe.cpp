@@ -1,5 +1,6 @@
 #include "pml/probe.h"
 
+#include "common/wait.h"
 #include "pml/layer.h"
 
 namespace yuba::mca::pml {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/typed_data.h"
+#include "common/wait.h"
 #include "pml/layer.h"
 
 namespace yuba::mca::pml {

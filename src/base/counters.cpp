@@ -8,13 +8,29 @@
 namespace yuba {
 namespace {
 
-constexpr std::array<std::string_view, counter_count> names = {
-    "shm_messages",         "tcp_messages",      "rendezvous_messages", "tcp_connections",
-    "remote_accesses",      "windows",           "mapped_windows",      "barriers",
-    "allreduces",           "gate_signals",      "doubling_gates",      "ring_gates",
-    "tree_gates",           "sliced_ring_gates", "binomial_gates",      "virtual_tree_gates",
-    "disjoint_trees_gates", "flood_gates",       "bruck_gates",         "pairwise_gates",
-    "direct_gates"};
+constexpr std::array<std::string_view, counter_count> names = {"shm_messages",
+                                                               "tcp_messages",
+                                                               "rendezvous_messages",
+                                                               "tcp_connections",
+                                                               "remote_accesses",
+                                                               "windows",
+                                                               "mapped_windows",
+                                                               "sleeps",
+                                                               "naps",
+                                                               "barriers",
+                                                               "allreduces",
+                                                               "gate_signals",
+                                                               "doubling_gates",
+                                                               "ring_gates",
+                                                               "tree_gates",
+                                                               "sliced_ring_gates",
+                                                               "binomial_gates",
+                                                               "virtual_tree_gates",
+                                                               "disjoint_trees_gates",
+                                                               "flood_gates",
+                                                               "bruck_gates",
+                                                               "pairwise_gates",
+                                                               "direct_gates"};
 
 }  // namespace
 

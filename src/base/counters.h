@@ -17,6 +17,8 @@ enum class Counter {
     remote_accesses,      // reads, writes, updates and flushes of remote memory, as their origin
     windows,              // MPI windows opened
     mapped_windows,       // of them, those that need no messages
+    sleeps,               // of a blocked thread, until an event or for a tenth of a second
+    naps,                 // the same, but cut short as something else needs polling
     barriers,
     allreduces,
     gate_signals,  // messages that collectives sent between hosts

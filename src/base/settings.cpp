@@ -54,6 +54,13 @@ std::chrono::seconds parse_timeout(std::string_view text) {
     throw Error("a whole number of seconds from 2 to 86400");
 }
 
+std::chrono::nanoseconds parse_sleep_after(std::string_view text) {
+    const std::string word = normalized(text);
+    if (word == "off" || word == "never") return std::chrono::nanoseconds::max();
+    if (const auto microseconds = number_within(word, 0, 10'000'000)) return std::chrono::microseconds(*microseconds);
+    throw Error("off, or a whole number of microseconds from 0 to 10000000");
+}
+
 PortRange parse_port_range(std::string_view text) {
     const std::string word = normalized(text);
     if (word == "any") return {};
@@ -104,6 +111,8 @@ constexpr auto table = std::to_array<Setting>({
      assign<&Settings::interfaces, parse_interfaces>},
     {"peer_timeout", "12", "Seconds after which a host that answers no packet counts as lost",
      assign<&Settings::peer_timeout, parse_timeout>},
+    {"sleep_after", "2000", "Microseconds that a blocked rank polls in vain before it sleeps; with off, it never does",
+     assign<&Settings::sleep_after, parse_sleep_after>},
     {"shared_memory", "on", "With off, ranks on one host talk over TCP as if each had a host of its own",
      assign<&Settings::shared_memory, parse_switch>},
     {"local_eager_limit", "64K", "Largest message sent inside a host before its receive is posted",

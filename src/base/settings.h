@@ -25,6 +25,7 @@ struct Settings {
     PortRange port_range;
     std::vector<std::string> interfaces;
     std::chrono::seconds peer_timeout{};
+    std::chrono::nanoseconds sleep_after{};  // its maximum for never
     bool shared_memory = false;
     size_t local_eager_limit = 0;
     size_t remote_eager_limit = 0;

@@ -13,24 +13,32 @@ constexpr std::chrono::nanoseconds hurried_tick = 100us;
 }  // namespace
 
 Assistant::Assistant(host::EventLoop& loop, host::Ownership& ownership, int network_descriptor,
-                     std::function<Need()> work)
+                     host::Bells& inbox_bells, std::function<Need()> work)
     : loop_(loop),
       ownership_(ownership),
       network_descriptor_(network_descriptor),
+      inbox_bells_(inbox_bells),
       work_(std::move(work)),
-      timer_watch_(loop.watch(timer_.descriptor().get(), EPOLLIN, [this] { on_tick(); })) {}
+      timer_watch_(loop.watch(timer_.descriptor().get(), EPOLLIN, [this] { on_tick(); })),
+      doorbell_watch_(loop.watch(doorbell_.descriptor(), EPOLLIN, [this] {
+          if (doorbell_.answer() && serving_.load().inbox) step_in();
+      })) {}
 
 void Assistant::serve(Need need) {
     const std::scoped_lock lock(mutex_);
-    if (serving_.exchange(need) == need) return;
-    network_watch_ = {};
-    if (need >= Need::network) network_watch_ = loop_.watch(network_descriptor_, EPOLLIN, [this] { step_in(); });
-    need == Need::ticks || need == Need::network_and_ticks ? timer_.start(tick, tick) : timer_.stop();
+    const Need before = serving_.exchange(need);
+    if (before == need) return;
+    if (need.network != before.network) {
+        network_watch_ =
+            need.network ? loop_.watch(network_descriptor_, EPOLLIN, [this] { step_in(); }) : host::EventLoop::Watch();
+    }
+    need.inbox ? hang_doorbell() : inbox_bells_.take_down(doorbell_);
+    need.ticks ? timer_.start(tick, tick) : timer_.stop();
     hurried_ = false;
 }
 
 void Assistant::set_hurried() {
-    serve(Need::ticks);
+    serve({.ticks = true});
     const std::scoped_lock lock(mutex_);
     hurried_ = true;
     timer_.start(hurried_tick, tick);
@@ -47,13 +55,15 @@ void Assistant::on_tick() {
 }
 
 void Assistant::step_in() {
-    if (!try_working(false)) serve(Need::ticks);
+    if (!try_working(false)) serve({.ticks = true});
 }
 
 bool Assistant::try_working(bool application_is_near) {
     const std::unique_lock owned = ownership_.try_seize();
     if (!owned) return false;
     const host::Ownership::Deputy deputy(ownership_);
+    // A ring has taken it down. It goes up before the work, so that what the work misses rings again.
+    if (serving_.load().inbox) hang_doorbell();
     const Need need = work_();
     if (!application_is_near) serve(need);
     return true;

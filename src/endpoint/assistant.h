@@ -4,6 +4,7 @@
 #include <functional>
 #include <mutex>
 
+#include "host/doorbell.h"
 #include "host/event_loop.h"
 #include "host/ownership.h"
 #include "host/timer.h"
@@ -14,26 +15,29 @@ namespace yuba::endpoint {
 // queued and moves transfers. While the application polls, it only glances at a counter; with no work it sleeps.
 class Assistant {
 public:
-    enum class Need {
-        nothing,
-        ticks,    // regular calls
-        network,  // a call whenever the network's descriptor is readable
-        network_and_ticks,
+    struct Need {
+        bool ticks : 1 = false;    // regular calls
+        bool network : 1 = false;  // a call whenever the network's descriptor is readable
+        bool inbox : 1 = false;    // a call after a frame from this host; the ticks make up for one that rings no bell
+
+        bool operator==(const Need&) const = default;
     };
     // `work` runs with the engine owned, and says what it needs next.
-    Assistant(host::EventLoop& loop, host::Ownership& ownership, int network_descriptor, std::function<Need()> work);
+    Assistant(host::EventLoop& loop, host::Ownership& ownership, int network_descriptor, host::Bells& inbox_bells,
+              std::function<Need()> work);
 
     // These four are for the application's thread, inside the engine.
     void note_poll() {
         polls_.store(polls_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-        if (serving_.load(std::memory_order_relaxed) >= Need::network) [[unlikely]]
-            serve(Need::ticks);
+        if (const Need serving = serving_.load(std::memory_order_relaxed); serving.network || serving.inbox)
+            [[unlikely]]
+            serve({.ticks = true});
     }
     void stand_by() {
-        if (serving_.load(std::memory_order_relaxed) != Need::ticks) [[unlikely]]
-            serve(Need::ticks);
+        if (serving_.load(std::memory_order_relaxed) != Need{.ticks = true}) [[unlikely]]
+            serve({.ticks = true});
     }
-    void stand_down() { serve(Need::nothing); }
+    void stand_down() { serve({}); }
     // Has the work done within a tenth of a millisecond, unless the application polls before that.
     void hurry() {
         hurried_at_poll_.store(polls_.load(std::memory_order_relaxed), std::memory_order_relaxed);
@@ -45,6 +49,7 @@ public:
 
 private:
     void serve(Need need);
+    void hang_doorbell() { (void)inbox_bells_.hang(doorbell_); }
     void set_hurried();
     void on_tick();
     bool try_working(bool application_is_near);
@@ -52,17 +57,20 @@ private:
     host::EventLoop& loop_;
     host::Ownership& ownership_;
     int network_descriptor_;
+    host::Bells& inbox_bells_;
     std::function<Need()> work_;
 
     std::atomic<uint64_t> polls_ = 0;
     std::atomic<uint64_t> hurried_at_poll_ = 0;
     std::atomic<bool> hurried_ = false;
-    std::atomic<Need> serving_ = Need::nothing;
+    std::atomic<Need> serving_ = Need{};
     uint64_t polls_at_tick_ = 0;
 
     std::mutex mutex_;  // for the timer, the watch and changes of `serving_`
     host::Timer timer_;
+    host::Doorbell doorbell_;
     host::EventLoop::Watch timer_watch_;
+    host::EventLoop::Watch doorbell_watch_;
     host::EventLoop::Watch network_watch_;
 };
 

@@ -25,6 +25,8 @@ Endpoint::~Endpoint() = default;
 
 const link::Address& Endpoint::address() const { return engine_->directory.address(); }
 
+const Settings& Endpoint::settings() const { return engine_->settings; }
+
 Peer& Endpoint::peer(const link::Address& address, const std::string& name) {
     const Visit visit(engine_->ownership);
     Peer& peer = engine_->directory.find_or_add(address);
@@ -54,6 +56,8 @@ bool Endpoint::send(Send& send) {
         return true;
     }
     engine.sender.start(send);
+    // A thread that sleeps does not yet listen for the room that this one waits for.
+    if (peer.out.backlogged) engine.dormitory.rouse();
     engine.dispatch(peer);
     // Finishing a gathered send in `progress` has its caller flush it, should nothing else follow.
     return !engine.directory.network().is_gathering() && take_if_finished(engine.finished, send);
@@ -105,6 +109,7 @@ bool Endpoint::is_lost(const Peer& peer) {
 void Endpoint::cancel(Receive& receive) {
     const Visit visit(engine_->ownership);
     engine_->receiver.withdraw(receive, Status::cancelled);
+    engine_->dormitory.rouse();
 }
 
 bool Endpoint::expose(uint64_t key, const Region& region) {
@@ -167,6 +172,7 @@ void Endpoint::note_errand() {
         finished.splice(finished.end(), engine.finished);
     }
     announce(finished);
+    engine.dormitory.rouse();
     return true;
 }
 

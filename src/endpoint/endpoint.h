@@ -31,6 +31,7 @@ public:
     ~Endpoint();
 
     [[nodiscard]] const link::Address& address() const;
+    [[nodiscard]] const Settings& settings() const;
 
     // The same object for the same address, valid as long as the endpoint. It is connected on first use.
     // Errors call it `name`, if one is given.
@@ -80,6 +81,7 @@ public:
     void close();
 
 private:
+    friend class Slumber;
     class Engine;
     std::unique_ptr<Engine> engine_;
 };

@@ -16,7 +16,8 @@ Endpoint::Engine::Engine(Settings settings, Threading threading)
     : settings(std::move(settings)),
       ownership(threading == Threading::concurrent),
       directory(this->settings, loop, *this, *this),
-      assistant_(loop, ownership, directory.wiring().descriptor(), [this] { return assist(); }) {
+      assistant_(loop, ownership, directory.wiring().descriptor(), directory.inbox().bells(),
+                 [this] { return assist(); }) {
     loop.start();
 }
 
@@ -43,6 +44,21 @@ bool Endpoint::Engine::poll_links(bool (net::SocketWiring::*poll_network)()) {
     return moved;
 }
 
+bool Endpoint::Engine::poll_all_links() {
+    // Even without a connection, the timer must be read.
+    const bool moved =
+        directory.network().is_in_use() ? poll_links(&net::SocketWiring::poll_all) : directory.wiring().poll_all();
+    if (moved) dormitory.rouse();
+    return moved;
+}
+
+bool Endpoint::Engine::retire() {
+    review_if_due();
+    if (poll() || !finished.empty()) return false;
+    assistant_.stand_down();
+    return true;
+}
+
 bool Endpoint::Engine::reach(Peer& peer) {
     directory.connect(peer);
     if (peer.is_gone()) report_loss(peer);
@@ -52,7 +68,7 @@ bool Endpoint::Engine::reach(Peer& peer) {
 void Endpoint::Engine::dispatch_slowly(Peer& peer) {
     if (peer.stream && directory.network().flush_or_gather(*peer.stream)) return assistant_.hurry();
     // A stream that is merely written to needs no more than the watch that the assistant may already keep.
-    if (sender.has_unattended_work() || sender.has_backlog() || directory.needs_tending()) assistant_.stand_by();
+    if (sender.has_unattended_work() || sender.has_backlog() || directory.needs_tending()) call_assistant();
 }
 
 void Endpoint::Engine::review_if_due() {
@@ -70,12 +86,13 @@ Assistant::Need Endpoint::Engine::assist() {
         moved = needs_ticks() && directory.inbox().poll();
         moved |= poll_links(&net::SocketWiring::poll_all);
         moved |= errands.run(finished);
+        if (moved) dormitory.rouse();
     }
-    if (closed_) return Assistant::Need::nothing;
+    if (closed_) return {};
     if (needs_ticks()) review_if_due();
-    const bool ticks = moved || needs_ticks() || directory.needs_tending();
-    if (!directory.network().is_in_use()) return ticks ? Assistant::Need::ticks : Assistant::Need::nothing;
-    return ticks ? Assistant::Need::network_and_ticks : Assistant::Need::network;
+    return {.ticks = moved || needs_ticks() || directory.needs_tending(),
+            .network = directory.network().is_in_use(),
+            .inbox = needs_ticks()};
 }
 
 bool Endpoint::Engine::deliver(link::Remote& from, const link::FrameHeader& header,
@@ -118,7 +135,10 @@ void Endpoint::Engine::on_failed(link::Remote& remote, const std::string& reason
     directory.schedule_parting(as_peer(remote), Peer::State::lost, reason);
 }
 
-void Endpoint::Engine::on_news() { assistant_.step_in(); }
+void Endpoint::Engine::on_news() {
+    assistant_.step_in();
+    dormitory.rouse();
+}
 
 void Endpoint::Engine::on_gone(Peer& peer, bool unfinished) {
     unfinished |= sender.abandon(peer, Status::peer_lost);

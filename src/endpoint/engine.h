@@ -7,6 +7,7 @@
 #include "endpoint/receiver.h"
 #include "endpoint/remote_memory.h"
 #include "endpoint/sender.h"
+#include "host/dormitory.h"
 
 namespace yuba::endpoint {
 
@@ -29,7 +30,15 @@ public:
             moved |= poll_links(&net::SocketWiring::poll);
             if (directory.network().is_in_use() || needs_ticks()) assistant_.stand_by();
         }
+        if (moved) dormitory.rouse();
         return moved;
+    }
+    // The same, for a thread that has just woken to the network's descriptor.
+    bool poll_all_links();
+    // Before a thread sleeps in the assistant's place. Returns false if there is something to do instead.
+    bool retire();
+    void recall_assistant() {
+        if (directory.network().is_in_use() || needs_ticks() || directory.needs_tending()) assistant_.stand_by();
     }
 
     // Before an operation on a peer that is not in touch. Returns false if the peer is gone.
@@ -40,7 +49,7 @@ public:
     }
     void dispatch_access(Peer& peer) {
         dispatch(peer);
-        if (memory.has_backlog()) assistant_.stand_by();
+        if (memory.has_backlog()) call_assistant();
     }
     // After a call that matched the receive or gave it up. Passes `is_finished` on.
     bool conclude(Receive& receive, bool is_finished) {
@@ -49,7 +58,10 @@ public:
             report_loss(*receive.arrival.source);
         return is_finished;
     }
-    void call_assistant() { assistant_.stand_by(); }
+    void call_assistant() {
+        assistant_.stand_by();
+        dormitory.rouse();
+    }
     // Tells the user, once, why an operation on this peer failed.
     static void report_loss(Peer& peer);
 
@@ -68,6 +80,7 @@ public:
 
     host::EventLoop loop;
     Directory directory;
+    host::Dormitory dormitory{directory.inbox().bells(), directory.wiring().descriptor()};
 
 private:
     static constexpr unsigned polls_per_clock_reading = 128;
@@ -75,7 +88,7 @@ private:
     bool poll_links(bool (net::SocketWiring::*poll_network)());
     void dispatch_slowly(Peer& peer);
     void review_if_due();
-    // Whether the assistant must look at the inbox, which gives no sign of itself.
+    // Whether the assistant must mind the inbox as well as the network.
     [[nodiscard]] bool needs_ticks() const {
         return sender.has_unattended_work() || errands.have_work() || memory.has_backlog() ||
                (memory.has_regions() && directory.has_neighbours());

@@ -1,6 +1,12 @@
 #include "endpoint/errand.h"
 
+#include "endpoint/slumber.h"
+
 namespace yuba::endpoint {
+
+void Errand::prepare(Slumber& slumber) noexcept {
+    if (has_work()) slumber.only_nap();
+}
 
 bool Errands::run(List<Operation>& finished) {
     if (attached_.empty()) return false;

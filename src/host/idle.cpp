@@ -35,6 +35,7 @@ private:
 };
 
 constinit Loose<unsigned> empty_polls(0);
+constinit Loose<unsigned> fruitful(0);
 constinit Loose<unsigned> quick_yields(0);
 constinit Loose<Clock::duration> spin(longest_spin);
 constinit Loose<Clock::time_point> spinning_since({});
@@ -62,7 +63,10 @@ bool has_spun_enough(unsigned polls) {
 
 bool is_crowded() { return spin.get() < lone_yield; }
 
+unsigned fruitful_polls() { return fruitful.get(); }
+
 void note_poll(bool found_work) {
+    if (found_work) fruitful.set(fruitful.get() + 1);
     const unsigned polls = found_work ? 0 : empty_polls.get() + 1;
     empty_polls.set(polls);
     if (!found_work && has_spun_enough(polls)) yield_and_learn();

@@ -36,6 +36,7 @@ template <typename Handle>
             end.bytes - reader.published.bytes >= ring_bytes / publishing_share) [[unlikely]] {
             reader.ring->consumed.store(end, std::memory_order_release);
             reader.published = end;
+            layout_.for_room.ring();
         }
         if (!wants_more && extent == Extent::while_wanted) return;
     }

@@ -36,6 +36,9 @@ public:
     // Whether the common ring has been held up by one unfinished frame since the last call.
     bool is_still_blocked();
 
+    // Rung after each frame.
+    [[nodiscard]] host::Bells& bells() const { return layout_.for_frames; }
+
     [[nodiscard]] size_t rings_polled() const { return 1 + lanes_in_use_.size(); }
 
 private:
@@ -54,7 +57,7 @@ private:
     };
 
     template <typename Handle>
-    static void read(Reader& reader, Extent extent, Handle handle);
+    void read(Reader& reader, Extent extent, Handle handle);
     void read_lane(Reader& lane, Extent extent);
     void read_common_ring(Extent extent);
     void heed(uint32_t number, const link::FrameHeader& header, std::span<const std::byte> payload);

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "host/doorbell.h"
 #include "link/frame.h"
 
 // An endpoint's segment, which holds all that peers on its host send to it. Every sender may write to the common ring;
@@ -71,9 +72,11 @@ enum class Notice : uint64_t {
 struct Layout {
     alignas(line_pair) std::atomic<uint32_t> senders_numbered;
     std::array<std::atomic<bool>, lane_count> lane_taken;
+    alignas(4096) host::Bells for_frames;  // the owner's, rung by senders
+    host::Bells for_room;                  // senders', rung by the owner
     Ring common;
     std::array<Ring, lane_count> lanes;
 };
-static_assert(sizeof(Layout) == 4096 + 9 * 292 * 1024, "a change of layout needs a new wire version");
+static_assert(sizeof(Layout) == 3 * 4096 + 9 * 292 * 1024, "a change of layout needs a new wire version");
 
 }  // namespace yuba::shm

@@ -35,6 +35,9 @@ public:
     uint64_t request_acknowledgement() override { return 0; }
     [[nodiscard]] bool is_acknowledged(uint64_t /*mark*/) const override { return true; }
 
+    // Rung when a ring that was full may have room.
+    [[nodiscard]] host::Bells& bells_for_room() const { return peer_.for_room; }
+
     // Gives up a lane that has not been used since the last call, so that the peer need not poll it and another
     // sender can have it.
     void review_lane();
@@ -73,6 +76,7 @@ private:
         slot.size = size;
         assign(slot.header, header);
         slot.stamp.store(stamp, std::memory_order_release);
+        peer_.for_frames.ring();
     }
 
     size_t write_without_lane(const link::FrameHeader& header, const link::Buffer& payload);

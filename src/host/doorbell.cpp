@@ -1,0 +1,105 @@
+#include "host/doorbell.h"
+
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <algorithm>
+#include <mutex>
+#include <span>
+
+#include "base/error.h"
+#include "base/log.h"
+
+namespace yuba::host {
+namespace {
+
+class BellAddress {
+public:
+    explicit BellAddress(Doorbell::Name name) {
+        const char* end = fmt::format_to(&address_.sun_path[1], "yuba-bell-{:016x}", name);
+        size_ = static_cast<socklen_t>(end - reinterpret_cast<const char*>(&address_));
+    }
+
+    [[nodiscard]] int bind(const Descriptor& socket) const { return ::bind(socket.get(), get(), size_); }
+    // Returns false if the socket has too many rings unanswered, or the doorbell has.
+    [[nodiscard]] bool ring_from(const Descriptor& socket) const {
+        return sendto(socket.get(), nullptr, 0, MSG_NOSIGNAL, get(), size_) == 0 || errno != EAGAIN;
+    }
+
+private:
+    [[nodiscard]] const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&address_); }
+
+    sockaddr_un address_{.sun_family = AF_UNIX, .sun_path = {}};
+    socklen_t size_;
+};
+
+int open_datagram_socket() { return socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0); }
+
+// Rings leave by the socket of one of the process's own doorbells, which saves opening one each time.
+class Clapper {
+public:
+    static Clapper& of_process() {
+        static auto* const instance = new Clapper;  // background threads may still ring while the process exits
+        return *instance;
+    }
+
+    void offer(const std::shared_ptr<const Descriptor>& socket) {
+        const std::scoped_lock lock(mutex_);
+        if (socket_.expired()) socket_ = socket;
+    }
+    std::shared_ptr<const Descriptor> borrow() {
+        const std::scoped_lock lock(mutex_);
+        return socket_.lock();
+    }
+
+private:
+    std::mutex mutex_;
+    std::weak_ptr<const Descriptor> socket_;
+};
+
+}  // namespace
+
+Doorbell::Doorbell()
+    : socket_(std::make_shared<const Descriptor>(Descriptor::checked("open a socket", open_datagram_socket))) {
+    while (name_ == 0) checked(getrandom(&name_, sizeof name_, 0), "name a doorbell");
+    checked(BellAddress(name_).bind(*socket_), "name a doorbell");
+    Clapper::of_process().offer(socket_);
+}
+
+void Doorbell::ring(Name name) noexcept {
+    guarded(false, [&] {
+        const BellAddress address(name);
+        const std::shared_ptr<const Descriptor> socket = Clapper::of_process().borrow();
+        return (socket && address.ring_from(*socket)) || address.ring_from(Descriptor::from(open_datagram_socket));
+    });
+}
+
+bool Doorbell::answer() { return recv(descriptor(), nullptr, 0, 0) == 0; }
+
+bool Bells::hang(const Doorbell& doorbell) {
+    for (uint32_t hook = 0; hook < capacity; ++hook) {
+        Doorbell::Name found = hooks_[hook].load();
+        if (found == 0 ? !hooks_[hook].compare_exchange_strong(found, doorbell.name()) : found != doorbell.name())
+            continue;
+        for (uint32_t reach = reach_.load(); !reach_.compare_exchange_weak(reach, std::max(reach, hook + 1));) {
+        }
+        return true;
+    }
+    return false;
+}
+
+void Bells::take_down(const Doorbell& doorbell) {
+    for (auto& hook : std::span(hooks_).first(std::min(reach_.load(), capacity))) {
+        Doorbell::Name own = doorbell.name();
+        hook.compare_exchange_strong(own, 0);
+    }
+}
+
+void Bells::ring_each() noexcept {
+    for (auto& hook : std::span(hooks_).first(std::min(reach_.exchange(0), capacity))) {
+        if (const Doorbell::Name name = hook.exchange(0); name != 0) Doorbell::ring(name);
+    }
+}
+
+}  // namespace yuba::host
