@@ -26,7 +26,7 @@ expect_hosts_that wakes 'h1 h2'
 start_lingering() {
     lower_flags
     yuba run "${run_options[@]}" --host "$1" sh -c "touch $scratch/flag.\$(uname -n)
-        until test -e $scratch/flag.stop; do sleep 0.05; done" </dev/null &>"$scratch/lingering" &
+        until test -e $scratch/flag.stop; do sleep 0.05; done; exit 7" </dev/null &>"$scratch/lingering" &
     yuba_run=$!
     await test -e "$scratch/flag.${1##*,}"
 }
@@ -48,6 +48,7 @@ is_unheld() { ssh "$1" "yuba power status --power-file $power_file $1" | grep -q
 # With no fabric of its own, a job finds the addresses through the power file.
 mark_log
 with_options
+failing_job pml --host h4 --mca pml ob1 true
 start_lingering h3
 has_state h3 held || fail_job "a job without relays has no hold"
 if [[ -n ${TEST_THOROUGH-} ]]; then
@@ -62,7 +63,9 @@ if [[ -n ${TEST_THOROUGH-} ]]; then
     await has_state h3 held
 fi
 touch "$scratch/flag.stop"
-wait "$yuba_run"
+status=0
+wait "$yuba_run" || status=$?
+((status == 7)) || fail "the status is $status instead of the job's"
 await all_asleep
 expect_hosts_that wakes h3
 

@@ -19,7 +19,8 @@ done
 cat >"$SLURM_CONF" <<CONF
 ClusterName=testbed
 SlurmctldHost=h0
-AuthInfo=socket=/run/munge.socket
+AuthInfo=socket=/dev/shm/munge.socket
+TmpFS=$testbed_state/%n/tmp
 StateSaveLocation=$scratch/state
 SlurmdSpoolDir=$scratch/spool.%n
 SlurmctldPidFile=$scratch/slurmctld.pid
@@ -33,6 +34,7 @@ ResumeProgram=$scratch/resume
 SuspendTime=5
 SuspendTimeout=5
 ResumeTimeout=100
+SchedulerParameters=salloc_wait_nodes
 NodeName=h[1-3] CPUs=1
 PartitionName=all Nodes=ALL Default=YES
 CONF
@@ -51,9 +53,11 @@ write_power_file "$power_file" 'testbed-suspend 0.1' 'idle_time = "never"' 'max_
     "rejoin_command = '$scratch/restart-slurmd'"
 
 make_key "$scratch/munge.key"
-munged --force --key-file "$scratch/munge.key" --socket /run/munge.socket --pid-file /run/munge.pid \
-    --seed-file /run/munge.seed --log-file "$scratch/munge.log"
-trap 'tail -n 30 "$scratch"/*.log; rm -rf "$scratch"' EXIT
+for host in h0 h1 h2 h3; do
+    ssh $host munged --force --key-file "$scratch/munge.key" --socket /dev/shm/munge.socket \
+        --pid-file /dev/shm/munge.pid --seed-file /dev/shm/munge.seed --log-file /dev/shm/munge.log
+done
+trap '(($? == 0)) || tail -n 20 "$scratch"/*.log; rm -rf "$scratch"' EXIT
 slurmctld
 for host in h1 h2 h3; do
     start_agent $host
@@ -80,5 +84,5 @@ timeout "$job_timeout" salloc --nodelist 'h[2-3]' --nodes 2 yuba run --fabric "$
     --bind-to none yuba-himeno --size XS --sweeps 3 </dev/null >"$output" 2>&1 || fail_job "salloc failed"
 expect_himeno_residual
 report
-expect_output '^ +h2 .* h3 +[0-9.]+ [KM]iB'
+expect_output '^ +h2 .* lan +[0-9.]+ [KM]iB'
 expect_hosts_that wakes 'h2 h3'
