@@ -8,11 +8,12 @@ job_timeout=120
 if [[ -n ${TEST_THOROUGH-} ]]; then job_timeout=3000; fi
 
 # collectives PART ROUTE MPIRUN-ARGUMENT... runs the tests that the GoogleTest filter PART names, or with
-# TEST_THOROUGH=1 all. TEST_SEED draws other cases. With threads=threads, MPI runs as MPI_THREAD_MULTIPLE.
+# TEST_THOROUGH=1 all. TEST_SEED draws other cases. With threads=threads, MPI runs as MPI_THREAD_MULTIPLE; with
+# wrapper=PROGRAM, that starts each rank.
 collectives() {
     local part=$1 thorough=()
     if [[ -n ${TEST_THOROUGH-} ]]; then part='*' thorough=(-x TEST_THOROUGH); fi
-    job "${@:2}" "${thorough[@]}" "$suite" ${threads:+"$threads"} --gtest_filter="$part" \
+    job "${@:2}" "${thorough[@]}" ${wrapper:+"$wrapper"} "$suite" ${threads:+"$threads"} --gtest_filter="$part" \
         --gtest_random_seed=$((${TEST_SEED-0} + ++launches))
     reject_output '^yuba'
     echo "after $SECONDS s"

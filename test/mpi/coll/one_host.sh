@@ -4,20 +4,22 @@
 source "$(dirname "$0")/common.sh"
 on_one_host
 
-# Each rank is shown a machine of two NUMA nodes with two caches each, in which this one's processors lie under a cache
-# that depends on the rank.
+# Spreads the ranks over two NUMA nodes of two caches each, with only two processors. hwloc numbers parts by their
+# first processor, so each place needs a made-up machine of its own, in which processor 1 comes that late.
 cat >"$scratch/placed" <<'END'
 #!/bin/bash
-cpus=$(nproc --all) cache=$((OMPI_COMM_WORLD_RANK * 3 / 2 % 4))
-indexes=$(for ((pu = 0; pu < 4 * cpus; ++pu)); do echo $(((pu + (4 - cache) * cpus) % (4 * cpus))); done | paste -sd,)
-HWLOC_THISSYSTEM=1 HWLOC_SYNTHETIC="package:2 [numa] l3:2 core:$cpus pu:1(indexes=$indexes)" exec "$@"
+place=$((OMPI_COMM_WORLD_RANK * 3 / 2 % 4))
+machines=('l3:2 pu:1' 'l3:2 pu:1' 'l3:2 pu:1(indexes=0,2,1,3)' 'l3:3 pu:1(indexes=0,2,3,1,4,5)')
+HWLOC_THISSYSTEM=1 HWLOC_SYNTHETIC="package:2 [numa] ${machines[place]}" exec taskset --cpu-list $((place > 0)) "$@"
 END
 chmod +x "$scratch/placed"
 
 collectives '*' pml -n 1
 collectives '*' pml -n 2
 collectives '*' pml -n 8
-collectives "$between_hosts" pml -n 7 "$scratch/placed"
+if taskset --cpu-list 0 true && taskset --cpu-list 1 true; then
+    wrapper=$scratch/placed collectives "$between_hosts" pml -n 7
+fi
 threads=threads collectives 'Communicators.Each*:Requests.*:Sums.*' pml -n 3 -x YUBA_EXACT_SUM_LIMIT=all
 collectives '*' provider -n 3
 if [[ -n ${TEST_THOROUGH-} ]]; then
