@@ -1,10 +1,9 @@
 #!/bin/bash
 # Blocked ranks sleep, on one host and across hosts, and tests and probes do not.
-# With TEST_THOROUGH=1 the waits last 3 s, and one of a minute is added; each must take under 3% of a core.
+# With TEST_THOROUGH=1 it also prints the cost of waits of 3 s and of a minute, which must take under 3% of a core.
 # shellcheck source=test/cluster/common.sh
 source "$(dirname "$0")/common.sh"
 on_testbed --hosts 2
-job_timeout=180
 
 # latecomer HOSTS RANKS MILLISECONDS[:CALL,...] [MPIRUN-ARGUMENT...]
 latecomer() {
@@ -13,18 +12,16 @@ latecomer() {
     expect_output '^Barrier: '
 }
 
-expect_sleep() {
+expect_thrift() {
     latecomer "$@"
-    reject_output ': 0 sleeps'
-    [[ -z ${TEST_THOROUGH-} ]] || reject_output ' ([3-9]|[0-9]{2,})\.[0-9]+% of a core'
+    reject_output ' ([3-9]|[0-9]{2,})\.[0-9]+% of a core'
 }
 
+job pml --host h0:2,h1:2 -n 4 "${flags[@]}" "$scenario" sleepers
 if [[ -n ${TEST_THOROUGH-} ]]; then
-    for hosts in h0:2 h0,h1; do expect_sleep $hosts 2 3000; done
-    expect_sleep h0:2,h1:2 4 60000:Recv,Barrier
-else
-    # Ranks on a busy machine may need a while to get to sleep.
-    expect_sleep h0:2,h1:2 4 150
+    job_timeout=180
+    for hosts in h0:2 h0,h1; do expect_thrift $hosts 2 3000; done
+    expect_thrift h0:2,h1:2 4 60000:Recv,Barrier
 fi
 
 latecomer h0:2 2 50:Recv,Waitall,Barrier -x YUBA_SLEEP_AFTER=off

@@ -110,6 +110,14 @@ std::vector<Blocking> blocking_calls() {
     };
 }
 
+template <typename Event>
+std::jthread once_it_has(const char* counter_name, Event event) {
+    return std::jthread([=, before = counter(counter_name)] {
+        while (counter(counter_name) < before + 2) sleep_ms(1);
+        event();
+    });
+}
+
 struct Usage {
     double time = seconds_by(CLOCK_MONOTONIC);
     double processor = seconds_by(CLOCK_PROCESS_CPUTIME_ID);
@@ -138,6 +146,22 @@ void measure(const Job& job, const Blocking& call, int milliseconds) {
     std::printf("%s: %.0f sleeps, %.0f naps, %.2f%% of a core, resumed after %.0f us\n", call.name, std::abs(worst[0]),
                 worst[1], 100 * worst[2], 1e6 * worst[3]);
 }
+
+// The late rank comes only once all the others are asleep, so the job hangs if one of them never sleeps.
+const Scenario sleepers("sleepers", [](std::string_view) {
+    const Job job;
+    const int late = job.ranks - 1;
+    for (const Blocking& call : blocking_calls()) {
+        const auto flag_of = [&](int rank) { return call.name + std::to_string(rank); };
+        if (job.rank == late) {
+            for (int rank = 0; rank < late; ++rank) await_flag(flag_of(rank));
+            call.release(job, late);
+        } else {
+            const auto witness = once_it_has("sleeps", [&] { raise_flag(flag_of(job.rank)); });
+            call.wait(job, late);
+        }
+    }
+});
 
 // The argument is MILLISECONDS, or MILLISECONDS:CALL,CALL,... in which a call may repeat.
 const Scenario latecomer("latecomer", [](std::string_view argument) {
@@ -177,14 +201,6 @@ const Scenario only_testing("only-testing", [](std::string_view) {
     MPI_Cancel(&request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 });
-
-template <typename Event>
-std::jthread once_it_has(const char* counter_name, Event event) {
-    return std::jthread([=, before = counter(counter_name)] {
-        while (counter(counter_name) < before + 2) sleep_ms(1);
-        event();
-    });
-}
 
 // One rank, whose waits another of its threads ends.
 const Scenario woken_by_a_thread("woken-by-a-thread", [](std::string_view) {
