@@ -2,18 +2,24 @@
 
 #include <algorithm>
 
+#include "provider/lookup.h"
 #include "provider/peer_table.h"
 
 namespace yuba::provider {
 namespace {
 
+constexpr size_t address_size = sizeof(link::Address);
+
+// May have to wait for a service.
 link::Address address_at(const void* addresses, size_t position) {
-    constexpr size_t size = sizeof(link::Address);
-    return link::Address::parse({static_cast<const std::byte*>(addresses) + position * size, size});
+    const std::byte* bytes = static_cast<const std::byte*>(addresses) + position * address_size;
+    const std::optional<Locator> locator = Locator::in(bytes, address_size);
+    return locator ? locator->resolve() : link::Address::parse({bytes, address_size});
 }
 
 const char* describe_address(fid_av* /*handle*/, const void* address, char* buffer, size_t* size) {
-    const std::string text = address_at(address, 0).describe();
+    const std::optional<Locator> locator = Locator::in(address, address_size);
+    const std::string text = locator ? locator->describe() : address_at(address, 0).describe();
     return copy_text(text, buffer, std::exchange(*size, text.size() + 1));
 }
 
@@ -21,6 +27,7 @@ const char* describe_address(fid_av* /*handle*/, const void* address, char* buff
 
 constinit fi_ops_av AddressVector::vector_operations = operations<fi_ops_av>([](auto& table) {
     table.insert = callback<AddressVector::insert>;
+    table.insertsvc = callback<insert_service>;
     table.remove = callback<AddressVector::remove>;
     table.lookup = callback<look_up>;
     table.straddr = callback<describe_address>;
@@ -49,7 +56,6 @@ int AddressVector::insert(fid_av* handle, const void* addresses, size_t count, f
                           void* context) {
     if ((flags & ~(FI_MORE | FI_SYNC_ERR)) != 0) return -FI_EBADFLAGS;
     AddressVector& vector = of(handle);
-    const auto lock = vector.domain_->lock();
     int inserted = 0;
     for (size_t i = 0; i < count; ++i) {
         // A bad address is logged, and fails alone.
@@ -61,7 +67,14 @@ int AddressVector::insert(fid_av* handle, const void* addresses, size_t count, f
     return inserted;
 }
 
+int AddressVector::insert_service(fid_av* handle, const char* node, const char* service, fi_addr_t* index,
+                                  uint64_t flags, void* context) {
+    const Locator locator = Locator::of(node, service);
+    return insert(handle, &locator, 1, index, flags, context);
+}
+
 fi_addr_t AddressVector::insert_one(const link::Address& address) {
+    const auto lock = domain_->lock();
     const link::EndpointId id = address.id();
     if (const auto known = index_by_id_.find(id); known != index_by_id_.end()) {
         ++entries_[known->second].insertions;

@@ -34,6 +34,8 @@ private:
 
     static int insert(fid_av* handle, const void* addresses, size_t count, fi_addr_t* indices, uint64_t flags,
                       void* context);
+    static int insert_service(fid_av* handle, const char* node, const char* service, fi_addr_t* index, uint64_t flags,
+                              void* context);
     static int remove(fid_av* handle, fi_addr_t* indices, size_t count, uint64_t flags);
     static int look_up(fid_av* handle, fi_addr_t index, void* address, size_t* size);
 

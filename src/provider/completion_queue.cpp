@@ -1,20 +1,15 @@
 #include "provider/completion_queue.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cstring>
-#include <thread>
 
 #include "host/idle.h"
+#include "provider/waiting.h"
 
 namespace yuba::provider {
 namespace {
 
 constexpr size_t initial_capacity = 256;
-
-// A blocking read that has found nothing for this long starts to nap between polls.
-constexpr std::chrono::milliseconds patience{2};
-constexpr std::chrono::microseconds nap{100};
 
 size_t entry_size_of(fi_cq_format format) {
     switch (format) {
@@ -122,17 +117,13 @@ ssize_t CompletionQueue::await(fid_cq* handle, void* entries, size_t count, cons
 
 ssize_t CompletionQueue::await_from(fid_cq* handle, void* entries, size_t count, fi_addr_t* sources,
                                     const void* /*threshold*/, int milliseconds) {
-    using Clock = std::chrono::steady_clock;
     CompletionQueue& queue = of(handle);
-    const auto start = Clock::now();
-    for (auto last_work = start;;) {
-        const auto [result, found_work] = queue.poll(entries, count, sources);
-        if (result != -FI_EAGAIN || queue.is_signalled_.exchange(false)) return result;
-        const auto now = Clock::now();
-        if (milliseconds >= 0 && now - start >= std::chrono::milliseconds(milliseconds)) return result;
-        if (found_work) last_work = now;
-        if (now - last_work > patience) std::this_thread::sleep_for(nap);
-    }
+    Poll last{};
+    wait_for(milliseconds, [&] {
+        last = queue.poll(entries, count, sources);
+        return Look{last.result != -FI_EAGAIN || queue.is_signalled_.exchange(false), last.found_work};
+    });
+    return last.result;
 }
 
 int CompletionQueue::signal(fid_cq* handle) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "endpoint/endpoint.h"
+#include "provider/completion_counter.h"
 #include "provider/domain.h"
 
 namespace yuba::provider {

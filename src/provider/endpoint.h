@@ -4,12 +4,15 @@
 #include <sys/types.h>
 
 #include "endpoint/endpoint.h"
+#include "provider/accessor.h"
 #include "provider/address_vector.h"
 #include "provider/domain.h"
 #include "provider/event_queue.h"
+#include "provider/lookup.h"
 #include "provider/peer_table.h"
 #include "provider/receiver.h"
 #include "provider/sender.h"
+#include "provider/target.h"
 
 namespace yuba::provider {
 
@@ -41,6 +44,11 @@ public:
         return receiver_.receive(request);
     }
 
+    ssize_t access(const AccessRequest& request) {
+        const auto lock = domain_->lock();
+        return can_access_ ? accessor_.access(request) : -FI_EOPBADSTATE;
+    }
+
 private:
     Endpoint(Domain& domain, const fi_info& info, void* context);
 
@@ -48,10 +56,14 @@ private:
     static int bind(fid_t handle, fid_t other, uint64_t flags);
     static int control(fid_t handle, int command, void* argument);
     static int get_name(fid_t handle, void* address, size_t* size);
+    static int get_option(fid_t handle, int level, int name, void* value, size_t* size);
+    static int set_option(fid_t handle, int level, int name, const void* value, size_t size);
     static ssize_t cancel(fid_t handle, void* context);
 
     int bind_addresses(AddressVector& addresses);
     int bind_completions(CompletionQueue& queue, uint64_t flags);
+    int bind_counter(CompletionCounter& counter, uint64_t flags);
+    std::array<std::pair<uint64_t, Tally*>, 6> tallies();
     int enable();
 
     static fi_ops object_operations;
@@ -63,12 +75,17 @@ private:
     Dependence<EventQueue> events_;
     uint64_t caps_;
     pid_t process_;
+    bool is_enabled_ = false;
     bool can_send_ = false;
     bool can_receive_ = false;
+    bool can_access_ = false;
     endpoint::Endpoint engine_;
     PeerTable peers_;
     Sender sender_;
     Receiver receiver_;
+    Accessor accessor_;
+    Target target_;
+    std::optional<NameDesk> desk_;
 };
 
 }  // namespace yuba::provider

@@ -9,6 +9,7 @@ namespace {
 constinit auto fabric_operations = operations<fi_ops_fabric>([](auto& table) {
     table.domain = callback<Domain::open>;
     table.eq_open = callback<EventQueue::open>;
+    table.trywait = callback<EventQueue::try_wait>;
 });
 
 }  // namespace

@@ -20,6 +20,15 @@ inline size_t total_size(Pieces pieces) {
     return size;
 }
 
+inline iovec piece_at(const void* base, size_t size) { return {const_cast<void*>(base), size}; }
+
+// Copies the pieces to `place`, and returns their end there.
+inline std::byte* gather(Pieces pieces, std::byte* place) {
+    for (const iovec& piece : pieces)
+        place = std::copy_n(static_cast<std::byte*>(piece.iov_base), piece.iov_len, place);
+    return place;
+}
+
 // Shows the engine a list of up to iov_limit pieces as one buffer. It keeps a copy of the list, as libfabric demands.
 class IoVector final : public link::Scattered {
 public:

@@ -8,11 +8,8 @@ namespace {
 using endpoint::Envelope;
 using endpoint::Space;
 
-constexpr uint64_t allowed_send_flags = send_op_flags | FI_REMOTE_CQ_DATA | FI_MORE;
 constexpr uint64_t allowed_receive_flags = FI_COMPLETION | FI_MORE;
 constexpr uint64_t search_flags = FI_PEEK | FI_CLAIM | FI_DISCARD;
-
-iovec piece_at(const void* base, size_t size) { return {const_cast<void*>(base), size}; }
 
 uint64_t or_zero(uint64_t bits = 0) { return bits; }
 
@@ -58,8 +55,8 @@ struct Calls {
 
     static ssize_t send_message(fid_ep* handle, const Message* message, uint64_t flags) {
         if ((flags & ~allowed_send_flags) != 0) return -FI_EBADFLAGS;
-        const bool has_data = (flags & FI_REMOTE_CQ_DATA) != 0;
-        Envelope envelope{0, has_data ? static_cast<uint32_t>(message->data) : 0, has_data, space};
+        const std::optional<uint32_t> data = data_if_flagged(message->data, flags);
+        Envelope envelope{0, data.value_or(0), data.has_value(), space};
         if constexpr (space == Space::tagged) envelope.key = message->tag;
         Endpoint& self = Endpoint::of(handle);
         return self.send({{message->msg_iov, message->iov_count},
@@ -83,7 +80,8 @@ struct Calls {
     }
 
     static ssize_t receive_message(fid_ep* handle, const Message* message, uint64_t flags) {
-        if ((flags & ~(allowed_receive_flags | (space == Space::tagged ? search_flags : 0))) != 0) return -FI_EBADFLAGS;
+        if ((flags & ~(allowed_receive_flags | (space == Space::tagged ? search_flags : FI_MULTI_RECV))) != 0)
+            return -FI_EBADFLAGS;
         Endpoint& self = Endpoint::of(handle);
         ReceiveRequest request{{message->msg_iov, message->iov_count},
                                message->addr,

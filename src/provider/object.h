@@ -68,7 +68,7 @@ const char* describe_error(Queue* /*queue*/, int error, const void* /*error_data
     return buffer != nullptr && size != 0 ? copy_text(text, buffer, size) : text;
 }
 
-// Whether waiting of this kind is left to the provider; it has no descriptor or condition variable to hand out.
+// Whether waiting of this kind is left to the provider, with no descriptor or condition variable to hand out.
 inline bool is_internal_wait(fi_wait_obj wait) {
     return wait == FI_WAIT_NONE || wait == FI_WAIT_UNSPEC || wait == FI_WAIT_YIELD;
 }

@@ -11,6 +11,57 @@ Completion failure(void* context, const endpoint::Pattern& pattern, int error) {
 
 }  // namespace
 
+// A buffer for many messages. Each but the last goes to a part that is split off its front. The parts may finish in any
+// order, and whichever is last releases the buffer.
+class Receiver::Multiple final : public Operation {
+public:
+    explicit Multiple(Receiver& owner) : Operation(owner), least_room_(std::max<size_t>(owner.least_room, 1)) {
+        is_divisible = true;
+    }
+
+    endpoint::Receive* split_off(size_t size) noexcept override {
+        if (size > buffer.size || buffer.size - size < least_room_) return nullptr;
+        auto* part = new Part(*this);  // NOLINT(bugprone-unhandled-exception-at-new): as in on_finished
+        part->buffer = {std::exchange(buffer.base, buffer.base + size), size};
+        buffer.size -= size;
+        ++unfinished_;
+        return part;
+    }
+
+    // NOLINTNEXTLINE(bugprone-exception-escape): only if memory runs out, and a completion must not be lost
+    void on_finished() noexcept override {
+        receiver.posted_.erase(receiver.posted_.iterator_to(*this));
+        conclude(*this);
+    }
+
+private:
+    struct Part final : Operation {
+        explicit Part(Multiple& whole) : Operation(whole.receiver), whole(whole) {
+            context = whole.context;
+            pattern = whole.pattern;
+        }
+        void on_finished() noexcept override {  // NOLINT(bugprone-exception-escape)
+            whole.conclude(*this);
+            delete this;
+        }
+
+        Multiple& whole;
+    };
+
+    void conclude(const Operation& part) {
+        Completion completion = part.completion();
+        completion.entry.buf = part.buffer.base;
+        const bool is_last = --unfinished_ == 0;
+        if (is_last) completion.entry.flags |= FI_MULTI_RECV;
+        receiver.reporting.report(completion, is_last ? FI_COMPLETION : flags);
+        receiver.tally.note(completion.error);
+        if (is_last) delete this;
+    }
+
+    const size_t least_room_;
+    std::atomic<size_t> unfinished_ = 1;
+};
+
 ssize_t Receiver::receive(const ReceiveRequest& request) {
     // The second half of a claim goes by its context alone: Open MPI passes a meaningless source.
     if ((request.flags & (FI_CLAIM | FI_DISCARD)) != 0 && (request.flags & FI_PEEK) == 0) [[unlikely]] {
@@ -36,8 +87,24 @@ ssize_t Receiver::receive(const ReceiveRequest& request) {
         return 0;
     }
 
+    if ((request.flags & FI_MULTI_RECV) != 0 && request.space == endpoint::Space::untagged) [[unlikely]] {
+        return receive_many(pattern, request);
+    }
+
     Operation& operation = prepare(request);
     operation.pattern = pattern;
+    if (engine_.receive(operation)) operation.on_finished();
+    return 0;
+}
+
+ssize_t Receiver::receive_many(const endpoint::Pattern& pattern, const ReceiveRequest& request) {
+    if (request.pieces.size() != 1) return -FI_EINVAL;
+    auto& operation = *new Multiple(*this);
+    operation.context = request.context;
+    operation.flags = request.flags;
+    operation.buffer = link::Buffer::at(request.pieces[0].iov_base, request.pieces[0].iov_len);
+    operation.pattern = pattern;
+    posted_.push_back(operation);
     if (engine_.receive(operation)) operation.on_finished();
     return 0;
 }
@@ -50,7 +117,7 @@ ssize_t Receiver::cancel(const void* context) {
 }
 
 Receiver::Operation& Receiver::prepare(const ReceiveRequest& request) {
-    Operation& operation = operations_.create(*this);
+    Single& operation = operations_.create(*this);
     operation.context = request.context;
     operation.flags = request.flags;
     operation.buffer = operation.pieces.buffer_of((request.flags & FI_DISCARD) != 0 ? Pieces() : request.pieces);
@@ -98,8 +165,7 @@ Completion Receiver::completion_of(void* context, const endpoint::Arrival& arriv
             .source = reports_sources_ ? peers_.index_of(arrival.source) : FI_ADDR_NOTAVAIL};
 }
 
-// NOLINTNEXTLINE(bugprone-exception-escape): only if memory runs out, and a completion must not be lost
-void Receiver::Operation::on_finished() noexcept {
+inline Completion Receiver::Operation::completion() const {
     const bool has_arrived = status == endpoint::Status::ok || status == endpoint::Status::truncated;
     Completion completion =
         has_arrived ? receiver.completion_of(context, arrival) : failure(context, pattern, error_number(status));
@@ -108,7 +174,14 @@ void Receiver::Operation::on_finished() noexcept {
         completion.overflow = arrival.size - received();
         completion.error = FI_ETRUNC;
     }
-    receiver.reporting.report(completion, flags);
+    return completion;
+}
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only if memory runs out, and a completion must not be lost
+void Receiver::Single::on_finished() noexcept {
+    const Completion outcome = completion();
+    receiver.reporting.report(outcome, flags);
+    receiver.tally.note(outcome.error);
     receiver.posted_.erase(receiver.posted_.iterator_to(*this));
     receiver.operations_.destroy(*this);
 }

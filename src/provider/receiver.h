@@ -35,21 +35,34 @@ public:
     ssize_t cancel(const void* context);
 
     Reporting reporting;
+    Tally tally;
+    size_t least_room = 64;  // a multi-receive buffer with less left is released
 
 private:
     using PostedHook = boost::intrusive::list_member_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>>;
 
-    struct Operation final : endpoint::Receive {
+    struct Operation : endpoint::Receive {
         explicit Operation(Receiver& owner) : receiver(owner) {}
-        void on_finished() noexcept override;  // NOLINT(bugprone-exception-escape)
+        [[nodiscard]] inline Completion completion() const;
 
         Receiver& receiver;
         void* context = nullptr;
         uint64_t flags = 0;
         PostedHook posted;
-        IoVector pieces;
+
+    protected:
+        ~Operation() = default;
     };
 
+    struct Single final : Operation {
+        using Operation::Operation;
+        void on_finished() noexcept override;  // NOLINT(bugprone-exception-escape)
+
+        IoVector pieces;
+    };
+    class Multiple;
+
+    ssize_t receive_many(const endpoint::Pattern& pattern, const ReceiveRequest& request);
     Operation& prepare(const ReceiveRequest& request);
     void peek(const endpoint::Pattern& pattern, const ReceiveRequest& request);
     bool look(const endpoint::Pattern& pattern, const ReceiveRequest& request);
@@ -60,7 +73,7 @@ private:
     const PeerTable& peers_;
     bool is_directed_;
     bool reports_sources_;
-    Pool<Operation> operations_;
+    Pool<Single> operations_;
     boost::intrusive::list<Operation, boost::intrusive::member_hook<Operation, PostedHook, &Operation::posted>,
                            boost::intrusive::constant_time_size<false>>
         posted_;

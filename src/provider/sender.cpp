@@ -39,9 +39,8 @@ ssize_t Sender::start(Remote& remote, const SendRequest& request) {
 
 void Sender::copy_message(Operation& operation, Pieces pieces, Backlog& backlog) {
     const size_t size = total_size(pieces);
-    auto* next = static_cast<std::byte*>(copies_.allocate(size));
-    operation.buffer = {next, size};
-    for (const iovec& piece : pieces) next = std::copy_n(static_cast<std::byte*>(piece.iov_base), piece.iov_len, next);
+    operation.buffer = {static_cast<std::byte*>(copies_.allocate(size)), size};
+    gather(pieces, operation.buffer.base);
     operation.backlog_entry.envelope = operation.envelope;
     operation.backlog_entry.cost = sizeof operation + size;
     operation.backlog = &backlog;

@@ -41,6 +41,7 @@ public:
     }
 
     Reporting reporting;
+    Tally tally;
 
 private:
     static constexpr uint64_t remote_completions = FI_TRANSMIT_COMPLETE | FI_DELIVERY_COMPLETE | FI_MATCH_COMPLETE;
@@ -62,6 +63,7 @@ private:
 
     void report(void* context, uint64_t flags, endpoint::Space space, int error) const {
         reporting.report({.entry = {context, FI_SEND | flag_of(space), 0, nullptr, 0, 0}, .error = error}, flags);
+        tally.note(error);
     }
 
     endpoint::Endpoint& engine_;

@@ -132,6 +132,57 @@ TEST(Messages, RefuseBadArguments) {
     EXPECT_EQ(receive_message(rig[0], bytes, FI_CLAIM, &bytes), -FI_EINVAL);
 }
 
+ssize_t receive_many(fid_ep* at, Bytes& bytes, size_t least_room) {
+    must(fi_setopt(&at->fid, FI_OPT_ENDPOINT, FI_OPT_MIN_MULTI_RECV, &least_room, sizeof least_room));
+    const iovec piece{bytes.data(), bytes.size()};
+    const fi_msg message{&piece, nullptr, 1, FI_ADDR_UNSPEC, &bytes, 0};
+    return fi_recvmsg(at, &message, FI_MULTI_RECV);
+}
+
+TEST(MultiReceive, FillsBuffersInTurnAndReleasesEachWithItsLastCompletion) {
+    for (const bool messages_come_first : {false, true}) {
+        Rig rig({.caps = FI_MSG | FI_MULTI_RECV});
+        // The large one finishes after the one that fills its buffer.
+        const std::vector<Bytes> messages = {pattern(3), pattern(large), pattern(8, 1), pattern(5, 2), pattern(90)};
+        std::array<Bytes, 2> buffers{Bytes(large + 20), Bytes(100)};
+        const auto send_all = [&] {
+            for (const Bytes& bytes : messages) must(fi_send(rig[0], bytes.data(), bytes.size(), nullptr, 1, nullptr));
+        };
+        if (messages_come_first) send_all();
+        EXPECT_TRUE(rig.stays_empty(rig.nodes[1].received));
+        for (Bytes& buffer : buffers) must(receive_many(rig[1], buffer, 10));
+        if (!messages_come_first) send_all();
+
+        const std::array<const void*, 5> places{buffers[0].data(), &buffers[0][3], &buffers[0][3 + large],
+                                                buffers[1].data(), &buffers[1][5]};
+        std::array<int, 2> unfinished{3, 2};
+        for (size_t count = 0; count < messages.size(); ++count) {
+            const Completion completion = rig.received(1);
+            const size_t index = std::ranges::find(places, completion.buf) - places.begin();
+            const Bytes& expected = messages.at(index);
+            ASSERT_EQ(completion.len, expected.size());
+            EXPECT_TRUE(std::equal(expected.begin(), expected.end(), static_cast<unsigned char*>(completion.buf)));
+            EXPECT_EQ(completion.op_context, &buffers[index / 3]);
+            EXPECT_EQ(completion.flags, FI_MSG | FI_RECV | (--unfinished[index / 3] == 0 ? FI_MULTI_RECV : 0));
+        }
+    }
+}
+
+TEST(MultiReceive, EndsWithTruncationOrCancellation) {
+    Rig rig({.caps = FI_MSG | FI_MULTI_RECV});
+    Bytes buffer(10);
+    for (const int error : {int{FI_ETRUNC}, FI_ECANCELED}) {
+        must(receive_many(rig[1], buffer, 1));
+        must(fi_inject(rig[0], "abcdef", 6, 1));
+        EXPECT_EQ(rig.received(1).flags, FI_MSG | FI_RECV);
+        must(error == FI_ETRUNC ? fi_inject(rig[0], "ghijkl", 6, 1) : fi_cancel(&rig[1]->fid, &buffer));
+        const Completion last = rig.received(1);
+        EXPECT_EQ(last.err, error);
+        EXPECT_EQ(last.flags, FI_MSG | FI_RECV | FI_MULTI_RECV);
+        EXPECT_EQ(std::string(buffer.begin(), buffer.end()), "abcdefghij");
+    }
+}
+
 TEST(Matching, KeepsTaggedAndUntaggedApart) {
     Rig rig;
     must(fi_trecv(rig[1], nullptr, 0, nullptr, FI_ADDR_UNSPEC, 0, ~uint64_t{0}, nullptr));

@@ -1,4 +1,5 @@
 // What the provider offers, and its objects apart from their messages.
+#include <poll.h>
 #include <rdma/fi_atomic.h>
 #include <rdma/fi_collective.h>
 #include <rdma/fi_rma.h>
@@ -20,8 +21,9 @@ TEST(Info, AdvertisesExactlyWhatTheseTestsCover) {
     const Info info = query(hints_for(0));
     ASSERT_TRUE(info);
     EXPECT_EQ(info->next, nullptr) << "no provider may be layered on Yuba";
-    EXPECT_EQ(info->caps,
-              FI_MSG | FI_TAGGED | FI_SEND | FI_RECV | FI_DIRECTED_RECV | FI_SOURCE | FI_LOCAL_COMM | FI_REMOTE_COMM);
+    EXPECT_EQ(info->caps, FI_MSG | FI_TAGGED | FI_SEND | FI_RECV | FI_DIRECTED_RECV | FI_SOURCE | FI_LOCAL_COMM |
+                              FI_REMOTE_COMM | FI_MULTI_RECV | FI_RMA | FI_ATOMIC | FI_READ | FI_WRITE |
+                              FI_REMOTE_READ | FI_REMOTE_WRITE | FI_RMA_EVENT);
     EXPECT_EQ(info->mode, 0U);
     EXPECT_STREQ(info->fabric_attr->prov_name, "yuba");
     EXPECT_EQ(info->ep_attr->type, FI_EP_RDM);
@@ -49,7 +51,7 @@ TEST(Info, ServesOldVersions) {
 }
 
 TEST(Info, DeclinesWhatItLacks) {
-    for (const uint64_t cap : {FI_RMA, FI_ATOMIC, FI_MULTI_RECV, FI_COLLECTIVE, FI_HMEM, 1ULL << 45}) {
+    for (const uint64_t cap : {FI_TRIGGER, FI_FENCE, FI_COLLECTIVE, FI_HMEM, 1ULL << 45}) {
         EXPECT_FALSE(query(hints_for(FI_MSG | cap))) << cap;
     }
     const auto demands = std::to_array<void (*)(fi_info&)>({
@@ -58,7 +60,7 @@ TEST(Info, DeclinesWhatItLacks) {
         [](fi_info& hints) { hints.ep_attr->tx_ctx_cnt = 2; },
         [](fi_info& hints) { hints.addr_format = FI_SOCKADDR_IN; },
         [](fi_info& hints) { hints.tx_attr->inject_size = 1 << 20; },
-        [](fi_info& hints) { hints.tx_attr->msg_order = FI_ORDER_RAW; },
+        [](fi_info& hints) { hints.tx_attr->msg_order = FI_ORDER_SAW; },
         [](fi_info& hints) { hints.rx_attr->comp_order = FI_ORDER_STRICT; },
         [](fi_info& hints) { hints.rx_attr->iov_limit = 100; },
         [](fi_info& hints) { hints.domain_attr->cq_data_size = 8; },
@@ -71,8 +73,6 @@ TEST(Info, DeclinesWhatItLacks) {
         demands[i](*hints);
         EXPECT_FALSE(query(hints)) << "demand " << i;
     }
-    fi_info* info = nullptr;
-    EXPECT_EQ(fi_getinfo(FI_VERSION(1, 17), "127.0.0.1", "9228", 0, hints_for(FI_MSG).get(), &info), -FI_ENODATA);
 }
 
 TEST(Info, IsSilentUnlessNamed) {
@@ -97,8 +97,9 @@ TEST(Objects, FillEverySlot) {
     EXPECT_TRUE(is_filled(endpoint.fid.ops) && is_filled(endpoint.ops) && is_filled(endpoint.cm));
     EXPECT_TRUE(is_filled(endpoint.msg) && is_filled(endpoint.tagged) && is_filled(endpoint.rma));
     EXPECT_TRUE(is_filled(endpoint.atomic) && is_filled(endpoint.collective));
-    EXPECT_EQ(fi_write(rig[0], nullptr, 0, nullptr, 1, 0, 0, nullptr), -FI_ENOSYS);
-    EXPECT_EQ(fi_setopt(&rig[0]->fid, FI_OPT_ENDPOINT, FI_OPT_MIN_MULTI_RECV, nullptr, 0), -FI_ENOPROTOOPT);
+    EXPECT_EQ(fi_write(rig[0], nullptr, 0, nullptr, 1, 0, 0, nullptr), -FI_EOPBADSTATE);
+    EXPECT_EQ(fi_barrier(rig[0], 0, nullptr), -FI_ENOSYS);
+    EXPECT_EQ(fi_setopt(&rig[0]->fid, FI_OPT_ENDPOINT, FI_OPT_CM_DATA_SIZE, nullptr, 0), -FI_ENOPROTOOPT);
 }
 
 TEST(Objects, CannotCloseBeforeTheirDependants) {
@@ -279,6 +280,25 @@ TEST(EventQueue, ReturnsWhatIsWritten) {
     EXPECT_EQ(kind, FI_NOTIFY);
     EXPECT_EQ(entry.data, 42U);
     EXPECT_EQ(fi_eq_read(queue.get(), &kind, &entry, size, 0), -FI_EAGAIN);
+}
+
+TEST(EventQueue, ItsDescriptorIsReadableWhileItHoldsAnEvent) {
+    Rig rig;
+    fi_eq_attr attributes{};
+    attributes.wait_obj = FI_WAIT_FD;
+    const auto queue = open(fi_eq_open, rig.fabric, attributes);
+    pollfd watched{-1, POLLIN, 0};
+    fid_t handle = &queue->fid;
+    must(fi_control(handle, FI_GETWAIT, &watched.fd));
+    fi_eq_entry entry{};
+    for (int written = 0; written < 2; ++written) must(fi_eq_write(queue.get(), FI_NOTIFY, &entry, sizeof entry, 0));
+    for (uint32_t left = 2, kind = 0; left != 0; --left) {
+        EXPECT_EQ(poll(&watched, 1, 0), 1);
+        EXPECT_EQ(fi_trywait(rig.fabric.get(), &handle, 1), -FI_EAGAIN);
+        must(fi_eq_read(queue.get(), &kind, &entry, sizeof entry, 0));
+    }
+    EXPECT_EQ(poll(&watched, 1, 0), 0);
+    EXPECT_EQ(fi_trywait(rig.fabric.get(), &handle, 1), 0);
 }
 
 TEST(MemoryRegion, KeepsItsKeyInEveryForm) {

@@ -34,6 +34,7 @@ Bytes pattern(size_t size, unsigned seed) {
 Rig::Rig(const Options& options) : options(options) {
     const Info hints = hints_for(options.caps);
     hints->domain_attr->threading = options.threading;
+    hints->domain_attr->mr_mode = options.mr_mode;
     hints->tx_attr->op_flags = hints->rx_attr->op_flags = options.op_flags;
     info = query(hints);
     if (!info) throw std::runtime_error("the provider yuba is not on FI_PROVIDER_PATH");
@@ -48,7 +49,7 @@ Rig::Rig(const Options& options) : options(options) {
     for (int i = 0; i < 3; ++i) insert(nodes.emplace_back(make_node()).name);
 }
 
-Node Rig::make_node() {
+Node Rig::make_node(const std::function<void(fid_ep*)>& prepare) {
     fi_cq_attr queue{};
     queue.size = 4;
     queue.format = options.format;
@@ -57,6 +58,7 @@ Node Rig::make_node() {
     must(fi_ep_bind(node.endpoint.get(), &addresses->fid, 0));
     must(fi_ep_bind(node.endpoint.get(), &node.sent->fid, FI_TRANSMIT | options.bind_flags));
     must(fi_ep_bind(node.endpoint.get(), &node.received->fid, FI_RECV | options.bind_flags));
+    if (prepare) prepare(node.endpoint.get());
     must(fi_enable(node.endpoint.get()));
     size_t size = node.name.size();
     must(fi_getname(&node.endpoint->fid, node.name.data(), &size));

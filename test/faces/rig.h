@@ -59,6 +59,7 @@ struct Options {
     fi_cq_format format = FI_CQ_FORMAT_TAGGED;
     uint64_t bind_flags = 0;
     uint64_t op_flags = 0;
+    int mr_mode = 0;
 };
 
 // An enabled endpoint with a queue for each direction.
@@ -74,7 +75,8 @@ class Rig {
 public:
     explicit Rig(const Options& options = {});
 
-    Node make_node();
+    // `prepare` may bind more to the endpoint before it is enabled.
+    Node make_node(const std::function<void(fid_ep*)>& prepare = {});
     fi_addr_t insert(const Name& name);
     fid_ep* operator[](size_t index) { return nodes[index].endpoint.get(); }
 
