@@ -46,7 +46,8 @@ bool Dormitory::watch(std::unique_lock<std::mutex>& lock, std::chrono::nanosecon
     ppoll(watched.data(), watched.size(), &timeout, nullptr);
     lock.lock();
     is_watched_ = false;
-    if (watched[0].revents != 0 && doorbell_.answer()) ++rings_;
+    // Answering would delay a lone thread by microseconds, and can wait until it next comes in.
+    if (watched[0].revents != 0 && (occupants_ == 1 || doorbell_.answer())) ++rings_;
     changed_.notify_all();
     return watched[1].revents != 0;
 }
