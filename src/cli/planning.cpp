@@ -1,15 +1,17 @@
 #include "cli/planning.h"
 
 #include <fmt/format.h>
+#include <deque>
 
 #include "base/error.h"
 #include "cli/json.h"
+#include "schedule/prediction.h"
 #include "topology/check.h"
-#include "topology/prediction.h"
 
 namespace yuba::cli {
 namespace {
 
+using schedule::Pattern;
 using topology::CheckResult;
 using topology::Estimate;
 using topology::Fabric;
@@ -17,7 +19,6 @@ using topology::Faults;
 using topology::Hop;
 using topology::NodeId;
 using topology::Path;
-using topology::Pattern;
 using topology::Port;
 using topology::Router;
 
@@ -196,6 +197,7 @@ struct Scenario {
 struct Prediction {
     std::string_view pattern;
     const Scenario* scenario;
+    std::optional<Algorithm> algorithm;
     Estimate estimate;
 };
 
@@ -210,7 +212,7 @@ std::vector<Scenario> scenarios_of(const PredictOptions& options, const Router& 
                 ? largest_torus(fabric, present,
                                 options.dimensions != 0 ? options.dimensions : usual_dimensions(fabric))
                 : place_grid(fabric, present, topology::Grid::parse(options.job_shape));
-        scenarios.push_back({has_faults, false, in_listed_order(router, present, placed.grid)});
+        scenarios.push_back({has_faults, false, schedule::in_listed_order(router, present, placed.grid)});
         scenarios.push_back({has_faults, true, std::move(placed)});
     }
     return scenarios;
@@ -235,7 +237,7 @@ std::string size_text(uint64_t bytes) {
 }
 
 Json prediction_json(const Fabric& fabric, const Prediction& prediction) {
-    const auto& [pattern, scenario, estimate] = prediction;
+    const auto& [pattern, scenario, algorithm, estimate] = prediction;
     Json busiest;
     if (const std::optional<topology::LinkLoad>& load = estimate.busiest) {
         busiest = {{"node", node_json(fabric, load->port.node)},
@@ -248,6 +250,7 @@ Json prediction_json(const Fabric& fabric, const Prediction& prediction) {
             {"faults", scenario->has_faults},
             {"placed", scenario->is_placed},
             {"extent", scenario->ranks.grid.extent()},
+            {"algorithm", algorithm ? Json(name_of(*algorithm)) : Json()},
             {"rounds", estimate.rounds},
             {"messages", estimate.messages},
             {"mean_hops", estimate.mean_hops()},
@@ -257,7 +260,7 @@ Json prediction_json(const Fabric& fabric, const Prediction& prediction) {
 }
 
 std::vector<std::string> prediction_row(const Fabric& fabric, const Prediction& prediction) {
-    const auto& [pattern, scenario, estimate] = prediction;
+    const auto& [pattern, scenario, algorithm, estimate] = prediction;
     return {std::string(pattern),
             scenario->has_faults ? "with" : "none",
             scenario->is_placed ? "placed" : "listed",
@@ -266,7 +269,8 @@ std::vector<std::string> prediction_row(const Fabric& fabric, const Prediction& 
             std::to_string(estimate.longest_path),
             estimate.busiest ? link_text(fabric, *estimate.busiest) : "-",
             size_text(estimate.busiest ? estimate.busiest->bytes : 0),
-            scaled(estimate.seconds * 1e6, 1000, std::array{"us", "ms", "s"})};
+            scaled(estimate.seconds * 1e6, 1000, std::array{"us", "ms", "s"}),
+            std::string(algorithm ? name_of(*algorithm) : "-")};
 }
 
 Answer predictions_answer(const PredictOptions& options, const Fabric& fabric, std::span<const Prediction> predictions,
@@ -277,7 +281,7 @@ Answer predictions_answer(const PredictOptions& options, const Fabric& fabric, s
         return {dump({{"bytes", options.bytes}, {"predictions", rows}, {"left_out", left_out}})};
     }
     std::vector<std::vector<std::string>> rows = {
-        {"pattern", "faults", "order", "ranks", "mean hops", "most", "busiest link", "carries", "time"}};
+        {"pattern", "faults", "order", "ranks", "mean hops", "most", "busiest link", "carries", "time", "algorithm"}};
     for (const Prediction& prediction : predictions) rows.push_back(prediction_row(fabric, prediction));
     std::string text =
         fmt::format("One rank a node, and messages or vectors of {}:\n{}", size_text(options.bytes), table(rows));
@@ -286,7 +290,7 @@ Answer predictions_answer(const PredictOptions& options, const Fabric& fabric, s
 }
 
 Pattern pattern_called(std::string_view name) {
-    return static_cast<Pattern>(std::ranges::find(topology::pattern_names, name) - topology::pattern_names.begin());
+    return static_cast<Pattern>(std::ranges::find(schedule::pattern_names, name) - schedule::pattern_names.begin());
 }
 
 }  // namespace
@@ -316,8 +320,8 @@ Answer answer(const CheckOptions& options) {
 }
 
 Answer answer(const PredictOptions& options) {
-    if (options.bytes > topology::max_predicted_bytes) {
-        throw Error("--bytes: the limit is {}", size_text(topology::max_predicted_bytes));
+    if (options.bytes > schedule::max_predicted_bytes) {
+        throw Error("--bytes: the limit is {}", size_text(schedule::max_predicted_bytes));
     }
     const Fabric fabric = options.fabric();
     const Faults faults = options.faults(fabric);
@@ -325,25 +329,31 @@ Answer answer(const PredictOptions& options) {
     const Router router(fabric);
     const std::vector<Scenario> scenarios = scenarios_of(options, router, faults);
 
+    const Settings settings = load_settings();
+    std::deque<schedule::Predictor> predictors;
+    for (const Scenario& scenario : scenarios) {
+        predictors.emplace_back(router, scenario.has_faults ? faults : fabric.known_faults(), scenario.ranks, settings);
+    }
+
     std::vector<std::string_view> affordable;
     std::vector<std::string> left_out;
-    for (const std::string_view name : topology::pattern_names) {
+    for (const std::string_view name : schedule::pattern_names) {
         if (!options.patterns.empty() && std::ranges::count(options.patterns, name) == 0) continue;
         try {
-            for (const Scenario& scenario : scenarios)
-                refuse_if_too_large(fabric, pattern_called(name), scenario.ranks);
+            for (const schedule::Predictor& predictor : predictors)
+                predictor.refuse_if_too_large(pattern_called(name), options.bytes);
             affordable.push_back(name);
-        } catch (const topology::PatternTooLarge& error) {
+        } catch (const schedule::PatternTooLarge& error) {
             if (!options.patterns.empty()) throw;
             left_out.emplace_back(error.what());
         }
     }
     std::vector<Prediction> predictions;
     for (const std::string_view name : affordable) {
-        for (const Scenario& scenario : scenarios) {
-            predictions.push_back({name, &scenario,
-                                   predict(router, scenario.has_faults ? faults : Faults{}, options.model,
-                                           pattern_called(name), scenario.ranks, options.bytes)});
+        for (size_t index = 0; index < scenarios.size(); ++index) {
+            const auto [algorithm, estimate] =
+                predictors[index].predict(pattern_called(name), options.bytes, options.model);
+            predictions.push_back({name, &scenarios[index], algorithm, estimate});
         }
     }
     return predictions_answer(options, fabric, predictions, left_out);

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "cli/planning.h"
-#include "topology/prediction.h"
+#include "schedule/prediction.h"
 
 namespace yuba::cli {
 namespace {
@@ -52,7 +52,7 @@ void add_microseconds(CLI::App& command, const char* name, double& seconds, cons
 void add_predict(CLI::App& app) {
     const auto [command, options] = add_planning_command<PredictOptions>(
         app, "predict", "Estimate the hops, link loads and time of common patterns");
-    const std::vector<std::string> patterns(topology::pattern_names.begin(), topology::pattern_names.end());
+    const std::vector<std::string> patterns(schedule::pattern_names.begin(), schedule::pattern_names.end());
     command->add_option("--pattern", options->patterns, "By default all; repeatable")
         ->delimiter(',')
         ->transform(CLI::IsMember(patterns, CLI::ignore_case));

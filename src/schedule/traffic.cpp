@@ -101,7 +101,7 @@ private:
 
     // A node's cables bring it only what it asks for, so a few nodes tell the cost: those with the fewest cables.
     [[nodiscard]] std::vector<Round> flood() const {
-        constexpr size_t most_blocks_followed = 8192;
+        constexpr size_t most_blocks_followed = 512;
         std::vector<int> sample = cabling_.tour(Order::any);
         std::ranges::stable_sort(sample, {}, [&](int node) { return cabling_.cables().neighbours(node).size(); });
         sample.resize(std::clamp(most_blocks_followed / sample.size(), size_t{1}, sample.size()));

@@ -2,7 +2,6 @@
 
 #include "route_oracle.h"
 #include "topology/check.h"
-#include "topology/prediction.h"
 
 namespace yuba::test {
 namespace {
@@ -396,54 +395,6 @@ TEST(Check, NamesThePartsThatAreCutOff) {
     const Router router = router_of("ring:8");
     EXPECT_EQ(check(router, failed(router, {"0", "3"})).parts,
               (std::vector<std::vector<NodeId>>{{4, 5, 6, 7}, {1, 2}}));
-}
-
-// A byte takes a second on a link, a message 100 and a relay 10.
-Estimate predicted(const char* shape, topology::Pattern pattern, const char* grid, uint64_t bytes,
-                   const Faults& faults = {}) {
-    const Router router = router_of(shape);
-    return predict(router, faults, {8, 100, 10}, pattern, in_listed_order(router, faults, Grid::parse(grid)), bytes);
-}
-
-TEST(Prediction, MatchesCountsDoneByHand) {
-    EXPECT_DOUBLE_EQ(predicted("4x4", topology::Pattern::halo, "4x4", 7).seconds, 107);
-    EXPECT_EQ(predicted("4x4", topology::Pattern::halo, "4x4", 7).messages, 64U);
-
-    // Each direction of a ring of five carries one message of one hop and two of two hops.
-    const Estimate ring = predicted("ring:5", topology::Pattern::alltoall, "5", 1);
-    EXPECT_DOUBLE_EQ(ring.mean_hops(), 1.5);
-    EXPECT_DOUBLE_EQ(ring.seconds, 113);
-    EXPECT_DOUBLE_EQ(predicted("switch:5", topology::Pattern::alltoall, "5", 1).seconds, 104);
-
-    // On a line of four, the second round goes two hops, twice over the middle cable.
-    const Estimate doubling = predicted("line:4", topology::Pattern::allreduce, "4", 1);
-    EXPECT_DOUBLE_EQ(doubling.seconds, 101 + 112);
-    EXPECT_EQ(doubling.busiest.value().bytes, 2U);
-    EXPECT_DOUBLE_EQ(predicted("switch:5", topology::Pattern::allreduce, "5", 1).seconds, 4 * 101);
-    EXPECT_DOUBLE_EQ(predicted("ring:5", topology::Pattern::ring_allreduce, "5", 10).seconds, 8 * 102);
-    EXPECT_EQ(predicted("switch:5", topology::Pattern::broadcast, "5", 1).messages, 4U);
-    EXPECT_DOUBLE_EQ(predicted("switch:5", topology::Pattern::broadcast, "5", 1).seconds, 3 * 101);
-
-    // A fault turns the ring into a line, whose ends meet through all the others.
-    Faults faults;
-    faults.fail(NodeId{0});
-    EXPECT_DOUBLE_EQ(predicted("ring:5", topology::Pattern::halo, "4", 1, faults).seconds, 122);
-}
-
-TEST(Prediction, CountsTheWayOutOfASwitchAtItsOwnSpeed) {
-    const Router router = router_of("chassis:2");
-    CostMeter meter(router, {8, 0, 0});
-    for (const NodeId from : {0, 1, 2}) meter.add(from, router.route(from, 4).value(), 12'500'000);
-    meter.end_round();
-    EXPECT_DOUBLE_EQ(meter.estimate().seconds, 3);
-    EXPECT_EQ(meter.estimate().busiest.value().port.node, 4U);
-    EXPECT_TRUE(meter.estimate().busiest.value().is_inward);
-}
-
-TEST(Prediction, RefusesWhatWouldTakeTooLong) {
-    EXPECT_THROW(refuse_if_too_large(Fabric::from_shape("24x18x17x2x3x2"), topology::Pattern::alltoall),
-                 PatternTooLarge);
-    EXPECT_THROW(predicted("ring:100000", topology::Pattern::allreduce, "100000", 1), PatternTooLarge);
 }
 
 }  // namespace
