@@ -3,6 +3,7 @@
 
 #include "fabrics.h"
 #include "proof.h"
+#include "schedule/builder.h"
 
 namespace yuba::test {
 namespace {

@@ -38,7 +38,7 @@ public:
             call.accumulator_size = of.accumulator_size;
         }
         switch (of.collective) {
-            case Collective::barrier: call.bytes = 1; return given.push_back({own(Space::input)});
+            case Collective::barrier: barrier(); return;
             case Collective::broadcast: broadcast(); return;
             case Collective::reduce: reduce(is_root(), ranks - 1); return;
             case Collective::allreduce: reduce(true, ranks - 1); return;
@@ -88,6 +88,11 @@ private:
     std::vector<Region> blocks_in(Space space) {
         call.bytes = size_of_block(rank_);
         return blocks_in(space, [&](int rank) { return size_of_block(rank); });
+    }
+
+    void barrier() {
+        call.bytes = 1;
+        given.push_back({own(Space::input)});
     }
 
     void broadcast() {
