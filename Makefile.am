@@ -21,6 +21,7 @@ include src/Makefile.include
 include src/topology/Makefile.include
 include src/job/Makefile.include
 include src/schedule/Makefile.include
+include src/collective/Makefile.include
 include src/discovery/Makefile.include
 include src/power/Makefile.include
 include src/provider/Makefile.include

@@ -1,6 +1,7 @@
 #include "common/component.h"
 
 #include "coll/module.h"
+#include "coll/process.h"
 #include "common/agreement.h"
 
 extern "C" mca_coll_base_component_t mca_coll_yuba_component;
@@ -9,25 +10,23 @@ namespace yuba::mca::coll {
 namespace {
 
 int priority = 0;
-Settings settings;
 
 int declare_parameters() noexcept {
     mca_base_component_var_register(&mca_coll_yuba_component.collm_version, "priority",
-                                    "100 has Yuba run MPI_Barrier and MPI_Allreduce; with 0 it stands aside",
-                                    MCA_BASE_VAR_TYPE_INT, nullptr, 0, mca_base_var_flag_t{}, OPAL_INFO_LVL_3,
-                                    MCA_BASE_VAR_SCOPE_READONLY, &priority);
+                                    "100 has Yuba run the collectives; with 0 it stands aside", MCA_BASE_VAR_TYPE_INT,
+                                    nullptr, 0, mca_base_var_flag_t{}, OPAL_INFO_LVL_3, MCA_BASE_VAR_SCOPE_READONLY,
+                                    &priority);
     return entry_point([] { return declare_settings(), MPI_SUCCESS; });
 }
 
 void open() {
     require_components();
-    publish_terms("coll", {"gates"});
+    publish_terms("coll", {"gates", "algorithms", "virtual_tree_depth", "exact_sum_limit"});
+    Process::open(read_settings());
 }
 
 int initialize(bool /*progress_threads*/, bool /*concurrent_callers*/) noexcept {
-    if (priority <= 0) return OMPI_ERR_NOT_AVAILABLE;
-    or_abort([] { settings = read_settings(); });
-    return OMPI_SUCCESS;
+    return priority > 0 ? OMPI_SUCCESS : OMPI_ERR_NOT_AVAILABLE;
 }
 
 mca_coll_base_module_t* offer(ompi_communicator_t* communicator, int* offered_priority) noexcept {
@@ -36,13 +35,13 @@ mca_coll_base_module_t* offer(ompi_communicator_t* communicator, int* offered_pr
     mca_coll_base_module_t* module = nullptr;
     or_abort([&] {
         if (communicator == MPI_COMM_WORLD) require_same_terms("coll");
-        module = create_module(settings);
+        module = create_module(communicator);
     });
     return module;
 }
 
 int close() noexcept {
-    close_pool();
+    Process::close();
     return OMPI_SUCCESS;
 }
 

@@ -1,168 +1,117 @@
 #include "coll/module.h"
 
-#include <chrono>
-#include <mutex>
-
-#include "base/counters.h"
-#include "base/error.h"
-#include "coll/pml_messenger.h"
-#include "coll/reductions.h"
-#include "collective/allreduce.h"
+#include "coll/arguments.h"
+#include "coll/request.h"
 #include "common/component.h"
-#include "host/idle.h"
 
 namespace yuba::mca::coll {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+struct Module : mca_coll_base_module_t {
+    Communicator* communicator;
+};
 
-// Opened by the first collective, so that a program without any pays nothing. Not destroyed at exit, where a forked
-// child would wait for its thread.
-collective::Pool* the_pool = nullptr;
-std::mutex pool_mutex;
+Communicator& communicator_of(mca_coll_base_module_t* module) { return *static_cast<Module*>(module)->communicator; }
 
-collective::Pool& pool(const Settings& settings) {
-    const std::scoped_lock lock(pool_mutex);
-    if (the_pool == nullptr) the_pool = new collective::Pool(settings);
-    return *the_pool;
+template <typename Body>
+int collective_entry_point(Body body) noexcept {
+    return entry_point([&] {
+        try {
+            return body();
+        } catch (const arguments::OwnBlockMismatch& mismatch) {
+            log_line(mismatch.what());
+            return MPI_ERR_TRUNCATE;
+        }
+    });
 }
 
-class Collectives {
-public:
-    Collectives(const Settings& settings, ompi_communicator_t* communicator)
-        : settings_(settings),
-          communicator_(communicator),
-          messenger_(communicator),
-          allreduce_beneath_(communicator->c_coll->coll_allreduce),
-          module_beneath_(communicator->c_coll->coll_allreduce_module) {
-        if (module_beneath_ == nullptr) throw Error("coll/yuba needs another coll component beneath it, such as basic");
-        retain(module_beneath_);
-    }
-    Collectives(const Collectives&) = delete;
-    Collectives& operator=(const Collectives&) = delete;
-    ~Collectives() { release(module_beneath_); }
+// The three forms of the collective whose arguments `describe` explains.
+template <auto describe>
+struct Forms;
 
-    int barrier() {
-        count(Counter::barriers);
-        return run({});
-    }
-
-    int allreduce(const void* input, void* output, int elements, ompi_datatype_t* type, ompi_op_t* op) {
-        const Kernel kernel = kernel_for(*op, *type);
-        if (kernel.combine == nullptr) {
-            return allreduce_beneath_(input, output, elements, type, op, communicator_, module_beneath_);
-        }
-        count(Counter::allreduces);
-        return run({static_cast<const std::byte*>(input == MPI_IN_PLACE ? output : input),
-                    static_cast<std::byte*>(output), static_cast<size_t>(elements) * type->super.size, kernel});
+template <typename... Arguments, void (*describe)(Invocation&, Arguments...)>
+struct Forms<describe> {
+    static int blocking(Arguments... arguments, ompi_communicator_t* /*handle*/,
+                        mca_coll_base_module_t* module) noexcept {
+        return collective_entry_point([&]() __attribute__((flatten)) {
+            count(Counter::collectives);
+            Invocation invocation(communicator_of(module));
+            describe(invocation, arguments...);
+            if (invocation.is_void()) return MPI_SUCCESS;
+            invocation.pack();
+            const int result = invocation.communicator().run(invocation.job());
+            if (result == MPI_SUCCESS) invocation.unpack();
+            return result;
+        });
     }
 
-private:
-    // After a failure the ranks are no longer in step, so every later collective fails too.
-    int run(const collective::Reduction& reduction) {
-        if (failed_) [[unlikely]]
-            return MPI_ERR_OTHER;
-        const int result = entry_point([&] {
-            if (!group_) [[unlikely]]
-                form_group();
-            collective::Allreduce allreduce(*group_, reduction);
-            wait_until([&] { return allreduce.advance(); });
+    static int nonblocking(Arguments... arguments, ompi_communicator_t* /*handle*/, ompi_request_t** request,
+                           mca_coll_base_module_t* module) noexcept {
+        return make_request(arguments..., false, request, module);
+    }
+
+    static int persistent(Arguments... arguments, ompi_communicator_t* /*handle*/, ompi_info_t* /*info*/,
+                          ompi_request_t** request, mca_coll_base_module_t* module) noexcept {
+        return make_request(arguments..., true, request, module);
+    }
+
+    static int make_request(Arguments... arguments, bool is_persistent, ompi_request_t** handle,
+                            mca_coll_base_module_t* module) noexcept {
+        return collective_entry_point([&] {
+            auto request = std::make_unique<Request>(communicator_of(module), is_persistent);
+            describe(request->invocation(), arguments...);
+            request->launch();
+            *handle = &request.release()->super;
             return MPI_SUCCESS;
         });
-        failed_ = result != MPI_SUCCESS;
-        if (failed_ && group_ && group_->team()) group_->team()->give_up();
-        return result;
     }
-
-    // Not when the module is enabled: that may happen inside Open MPI's progress, where nothing may block.
-    void form_group() {
-        using collective::Card;
-        const Card own = Card::draw(pool(settings_), settings_);
-        std::vector<Card> cards(ompi_comm_size(communicator_));
-        const mca_coll_base_comm_coll_t& table = *communicator_->c_coll;
-        if (table.coll_allgather(&own, sizeof own, &ompi_mpi_byte.dt, cards.data(), sizeof own, &ompi_mpi_byte.dt,
-                                 communicator_, table.coll_allgather_module) != OMPI_SUCCESS) {
-            throw Error("the ranks of {} cannot reach each other", communicator_->c_name);
-        }
-        group_ = std::make_unique<collective::Group>(pool(settings_), messenger_, cards, ompi_comm_rank(communicator_));
-        wait_until([&] { return group_->assemble(); });
-    }
-
-    // Other transfers must go on meanwhile, but a wait for a flag in shared memory is mostly over within a few looks.
-    template <typename Condition>
-    void wait_until(Condition holds) {
-        constexpr unsigned looks_per_progress = 16;
-        constexpr unsigned progress_per_check = 4096;
-        for (unsigned waits = 1;; ++waits) {
-            for (unsigned looks = group_->leads() || host::is_crowded() ? 1 : looks_per_progress; looks != 0; --looks) {
-                if (holds()) return host::note_poll(true);
-            }
-            opal_progress();
-            if (holds()) return host::note_poll(true);
-            host::note_poll(false);
-            if (waits % progress_per_check == 0) check_team();
-        }
-    }
-
-    void check_team() {
-        if (!group_->team() || Clock::now() < next_check_ || !messenger_.is_quiet()) return;
-        next_check_ = Clock::now() + std::chrono::milliseconds(100);
-        group_->team()->check_members();
-    }
-
-    const Settings& settings_;
-    ompi_communicator_t* communicator_;
-    PmlMessenger messenger_;
-    std::unique_ptr<collective::Group> group_;
-    bool failed_ = false;
-    Clock::time_point next_check_;
-    mca_coll_base_module_allreduce_fn_t allreduce_beneath_;
-    mca_coll_base_module_t* module_beneath_;
 };
 
-struct Module : mca_coll_base_module_t {
-    const Settings* settings;
-    Collectives* collectives;
-};
-
-Collectives& collectives_of(mca_coll_base_module_t* module) { return *static_cast<Module*>(module)->collectives; }
-
-int enable(mca_coll_base_module_t* base, ompi_communicator_t* communicator) noexcept {
-    auto& module = *static_cast<Module*>(base);
-    // Open MPI would take a failure for a wish to stand aside.
-    or_abort([&] { module.collectives = std::make_unique<Collectives>(*module.settings, communicator).release(); });
-    return OMPI_SUCCESS;
-}
-
-int barrier(ompi_communicator_t* /*communicator*/, mca_coll_base_module_t* module) noexcept {
-    return collectives_of(module).barrier();
-}
-
-int allreduce(const void* input, void* output, int elements, ompi_datatype_t* type, ompi_op_t* op,
-              ompi_communicator_t* /*communicator*/, mca_coll_base_module_t* module) noexcept {
-    return collectives_of(module).allreduce(input, output, elements, type, op);
+template <auto describe>
+void offer(auto& blocking, auto& nonblocking, auto& persistent) {
+    blocking = Forms<describe>::blocking;
+    nonblocking = Forms<describe>::nonblocking;
+    persistent = Forms<describe>::persistent;
 }
 
 void construct(Module* module) {
-    module->coll_module_enable = enable;
-    module->coll_barrier = barrier;
-    module->coll_allreduce = allreduce;
-    module->collectives = nullptr;
+    using namespace arguments;
+    Module& m = *module;
+    m.communicator = nullptr;
+    m.coll_module_enable = [](mca_coll_base_module_t* /*module*/, ompi_communicator_t* /*handle*/) -> int {
+        return OMPI_SUCCESS;
+    };
+    offer<barrier>(m.coll_barrier, m.coll_ibarrier, m.coll_barrier_init);
+    offer<bcast>(m.coll_bcast, m.coll_ibcast, m.coll_bcast_init);
+    offer<reduce>(m.coll_reduce, m.coll_ireduce, m.coll_reduce_init);
+    offer<allreduce>(m.coll_allreduce, m.coll_iallreduce, m.coll_allreduce_init);
+    offer<scan>(m.coll_scan, m.coll_iscan, m.coll_scan_init);
+    offer<exscan>(m.coll_exscan, m.coll_iexscan, m.coll_exscan_init);
+    offer<reduce_scatter>(m.coll_reduce_scatter, m.coll_ireduce_scatter, m.coll_reduce_scatter_init);
+    offer<reduce_scatter_block>(m.coll_reduce_scatter_block, m.coll_ireduce_scatter_block,
+                                m.coll_reduce_scatter_block_init);
+    offer<allgather>(m.coll_allgather, m.coll_iallgather, m.coll_allgather_init);
+    offer<allgatherv>(m.coll_allgatherv, m.coll_iallgatherv, m.coll_allgatherv_init);
+    offer<gather>(m.coll_gather, m.coll_igather, m.coll_gather_init);
+    offer<gatherv>(m.coll_gatherv, m.coll_igatherv, m.coll_gatherv_init);
+    offer<scatter>(m.coll_scatter, m.coll_iscatter, m.coll_scatter_init);
+    offer<scatterv>(m.coll_scatterv, m.coll_iscatterv, m.coll_scatterv_init);
+    offer<alltoall>(m.coll_alltoall, m.coll_ialltoall, m.coll_alltoall_init);
+    offer<uneven_alltoall<Type>>(m.coll_alltoallv, m.coll_ialltoallv, m.coll_alltoallv_init);
+    offer<uneven_alltoall<const Type*>>(m.coll_alltoallw, m.coll_ialltoallw, m.coll_alltoallw_init);
 }
 
-void destruct(Module* module) { delete module->collectives; }
+void destruct(Module* module) { delete module->communicator; }
 
 OBJ_CLASS_INSTANCE(Module, mca_coll_base_module_t, construct, destruct);  // NOLINT: Open MPI's macro
 
 }  // namespace
 
-mca_coll_base_module_t* create_module(const Settings& settings) {
+mca_coll_base_module_t* create_module(ompi_communicator_t* communicator) {
     Module* module = OBJ_NEW(Module);  // NOLINT: Open MPI's macro
     if (module == nullptr) throw std::bad_alloc();
-    module->settings = &settings;
+    module->communicator = new Communicator(communicator);
     return module;
 }
-
-void close_pool() { delete std::exchange(the_pool, nullptr); }
 
 }  // namespace yuba::mca::coll

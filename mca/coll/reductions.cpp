@@ -1,58 +1,79 @@
 #include "coll/reductions.h"
 
-#include <optional>
+#include <algorithm>
+#include <cstring>
+
+#include "common/numbers.h"
+#include "common/typed_data.h"
 
 namespace yuba::mca::coll {
-namespace {
 
-std::optional<Operator> operator_of(const ompi_op_t& op) {
-    if ((op.o_flags & OMPI_OP_FLAGS_INTRINSIC) == 0) return std::nullopt;
-    switch (op.op_type) {
-        case OMPI_OP_SUM: return Operator::sum;
-        case OMPI_OP_PROD: return Operator::product;
-        case OMPI_OP_MIN: return Operator::min;
-        case OMPI_OP_MAX: return Operator::max;
-        case OMPI_OP_LAND: return Operator::logical_and;
-        case OMPI_OP_LOR: return Operator::logical_or;
-        case OMPI_OP_LXOR: return Operator::logical_xor;
-        case OMPI_OP_BAND: return Operator::bit_and;
-        case OMPI_OP_BOR: return Operator::bit_or;
-        case OMPI_OP_BXOR: return Operator::bit_xor;
-        default: return std::nullopt;
-    }
-}
-
-std::optional<Number> number_of(const ompi_datatype_t& type, Operator op) {
-    static_assert(sizeof(long) == sizeof(int64_t) && sizeof(bool) == 1);
-    if (!ompi_datatype_is_predefined(&type)) return std::nullopt;
+void KernelFinder::look_up(const ompi_op_t* op, const ompi_datatype_t* type) {
+    // A freed handle may come back as another of the user's, but never as a predefined one.
+    op_ = op;
+    type_ = type;
+    builtin_ = {};
+    const std::optional<Operator> known = operator_of(*op);
+    if (!known) return;
     // A sum of complex numbers is a sum of twice as many real ones.
-    const auto if_sum = [&](Number part) { return op == Operator::sum ? std::optional(part) : std::nullopt; };
-    switch (type.super.id) {
-        case OPAL_DATATYPE_INT1: return Number::int8;
-        case OPAL_DATATYPE_BOOL:
-        case OPAL_DATATYPE_UINT1: return Number::uint8;
-        case OPAL_DATATYPE_INT2: return Number::int16;
-        case OPAL_DATATYPE_UINT2: return Number::uint16;
-        case OPAL_DATATYPE_INT4: return Number::int32;
-        case OPAL_DATATYPE_UINT4: return Number::uint32;
-        case OPAL_DATATYPE_LONG:
-        case OPAL_DATATYPE_INT8: return Number::int64;
-        case OPAL_DATATYPE_UNSIGNED_LONG:
-        case OPAL_DATATYPE_UINT8: return Number::uint64;
-        case OPAL_DATATYPE_FLOAT4: return Number::float32;
-        case OPAL_DATATYPE_FLOAT8: return Number::float64;
-        case OPAL_DATATYPE_FLOAT_COMPLEX: return if_sum(Number::float32);
-        case OPAL_DATATYPE_DOUBLE_COMPLEX: return if_sum(Number::float64);
-        default: return std::nullopt;
-    }
+    const std::optional<Number> part = known == Operator::sum ? complex_part_of(*type) : std::nullopt;
+    const std::optional<Number> number = part ? part : number_of(*type);
+    if (!number) return;
+    builtin_.kernel = find_kernel(*known, *number);
+    if (number != Number::float32 && number != Number::float64) return;
+    builtin_.order = schedule::Order::fixed;
+    if (known == Operator::sum) builtin_.exact = &schedule::exact_sum_of(*number);
 }
 
-}  // namespace
+OpCombiner::OpCombiner(ompi_op_t* op, ompi_datatype_t* type) : op_(op), type_(type) {
+    retain(op);
+    retain(type);
+}
 
-Kernel kernel_for(const ompi_op_t& op, const ompi_datatype_t& type) {
-    const std::optional<Operator> known = operator_of(op);
-    const std::optional<Number> number = known ? number_of(type, *known) : std::nullopt;
-    return known && number ? find_kernel(*known, *number) : Kernel{};
+OpCombiner::~OpCombiner() {
+    release(op_);
+    release(type_);
+}
+
+// Returns the base that the elements have there, which is as aligned as an allocation's.
+void* OpCombiner::unpack(std::vector<std::byte>& room, const std::byte* packed, size_t count) const {
+    constexpr ptrdiff_t alignment = 64;
+    const opal_datatype_t& layout = type_->super;
+    const ptrdiff_t to_last = (layout.ub - layout.lb) * static_cast<ptrdiff_t>(count - 1);
+    const ptrdiff_t lowest = layout.true_lb + std::min<ptrdiff_t>(to_last, 0);
+    room.resize(layout.true_ub - layout.true_lb + std::abs(to_last) + alignment);
+    const intptr_t least_base = reinterpret_cast<intptr_t>(room.data()) - lowest;
+    void* base =
+        reinterpret_cast<void*>((least_base + alignment - 1) & -alignment);  // NOLINT(performance-no-int-to-ptr)
+    unpack_all({packed, count * layout.size}, {base, count, type_});
+    return base;
+}
+
+void OpCombiner::combine(std::byte* result, const std::byte* first, const std::byte* second, size_t bytes) {
+    constexpr size_t batch_span = 64 * 1024;
+    const opal_datatype_t& layout = type_->super;
+    const bool is_dense = (layout.flags & OPAL_DATATYPE_FLAG_NO_GAPS) != 0 && layout.true_lb == 0;
+    const auto is_usable = [&](const std::byte* packed) {
+        return is_dense && reinterpret_cast<uintptr_t>(packed) % layout.align == 0;
+    };
+    const size_t batch =
+        std::max<size_t>(batch_span / std::max<size_t>(std::abs(layout.ub - layout.lb), layout.size), 1);
+
+    for (size_t done = 0; done < bytes; done += batch * layout.size) {
+        const size_t size = std::min(bytes - done, batch * layout.size);
+        const size_t count = size / layout.size;
+        // Open MPI leaves the result in the second operand.
+        const bool stays = is_usable(first + done) && first != result;
+        void* in = stays ? const_cast<std::byte*>(first + done) : unpack(first_, first + done, count);
+        if (is_usable(result + done)) {
+            if (result != second) std::memcpy(result + done, second + done, size);
+            ompi_op_reduce(op_, in, result + done, count, type_);
+        } else {
+            void* in_out = unpack(second_, second + done, count);
+            ompi_op_reduce(op_, in, in_out, count, type_);
+            pack_all({in_out, count, type_}, {result + done, size});
+        }
+    }
 }
 
 }  // namespace yuba::mca::coll

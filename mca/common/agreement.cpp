@@ -53,20 +53,23 @@ void publish_terms(std::string_view framework, std::initializer_list<std::string
 
 void require_same_terms(std::string_view framework) {
     const int next_rank = (ompi_comm_rank(MPI_COMM_WORLD) + 1) % ompi_comm_size(MPI_COMM_WORLD);
-    ompi_proc_t& self = *ompi_proc_local();
-    ompi_proc_t& next = *ompi_comm_peer_lookup(MPI_COMM_WORLD, next_rank);
-    if (&next == &self) return;
+    require_same_terms(framework, *ompi_comm_peer_lookup(MPI_COMM_WORLD, next_rank));
+}
 
-    const std::optional<std::string> terms = look_up(next, framework);
+void require_same_terms(std::string_view framework, ompi_proc_t& other) {
+    ompi_proc_t& self = *ompi_proc_local();
+    if (&other == &self) return;
+
+    const std::optional<std::string> terms = look_up(other, framework);
     if (!terms) {
         throw Error(
             "{} runs {}/yuba, but {} does not: mca_{}_yuba.so is missing there, turned off or of another version",
-            name_of(self), framework, name_of(next), framework);
+            name_of(self), framework, name_of(other), framework);
     }
     std::istringstream ours(look_up(self, framework).value_or(""));
     std::istringstream theirs(*terms);
     for (std::string our, their; std::getline(ours, our) && std::getline(theirs, their);) {
-        if (our != their) throw Error("{} has {}, but {} has {}", name_of(self), our, name_of(next), their);
+        if (our != their) throw Error("{} has {}, but {} has {}", name_of(self), our, name_of(other), their);
     }
 }
 

@@ -3,6 +3,8 @@
 #include <initializer_list>
 #include <string_view>
 
+#include "common/open_mpi.h"
+
 // Ranks that run different components, or one component differently, would wait for each other for ever. These find
 // that out in MPI_Init. Each throws an Error that names the difference.
 namespace yuba::mca {
@@ -15,5 +17,7 @@ void publish_terms(std::string_view framework, std::initializer_list<std::string
 
 // Once MPI_COMM_WORLD exists. Each rank compares its terms with the next rank's, so one of them sees any difference.
 void require_same_terms(std::string_view framework);
+// For a process of another job.
+void require_same_terms(std::string_view framework, ompi_proc_t& other);
 
 }  // namespace yuba::mca

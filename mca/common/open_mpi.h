@@ -34,7 +34,7 @@ inline int32_t ompi_datatype_copy_content_same_ddt(const ompi_datatype_t* type, 
 }
 
 #include <ompi/communicator/communicator.h>
-#include <ompi/mca/coll/base/coll_tags.h>
+#include <ompi/mca/coll/base/coll_base_util.h>
 #include <ompi/mca/coll/coll.h>
 #include <ompi/mca/pml/base/base.h>
 #include <ompi/mca/pml/base/pml_base_bsend.h>

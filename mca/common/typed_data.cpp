@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/copy.h"
+
 namespace yuba::mca {
 
 Convertor::Convertor(const TypedData& data, Direction direction) {
@@ -60,6 +62,18 @@ void Convertor::unpack(std::span<const std::byte> piece) {
 
 void Convertor::flush() {
     if (carry_end_ != 0) unpack_now(std::span(carry_).first(std::exchange(carry_end_, 0)));
+}
+
+void pack_all(const TypedData& data, std::span<std::byte> packed) {
+    if (data.is_one_block()) return copy_bytes(packed.data(), data.block().data(), packed.size());
+    Convertor(data, Direction::send).pack(packed);
+}
+
+void unpack_all(std::span<const std::byte> packed, const TypedData& data) {
+    if (data.is_one_block()) return copy_bytes(data.block().data(), packed.data(), packed.size());
+    Convertor convertor(data, Direction::receive);
+    convertor.unpack(packed);
+    convertor.flush();
 }
 
 }  // namespace yuba::mca

@@ -60,6 +60,10 @@ private:
     size_t carry_end_ = 0;
 };
 
+// For all of the data at once.
+void pack_all(const TypedData& data, std::span<std::byte> packed);
+void unpack_all(std::span<const std::byte> packed, const TypedData& data);
+
 // The engine's view of typed data. Only a derived type with gaps costs a convertor.
 class DataView {
 public:

@@ -19,6 +19,7 @@ enum class Counter {
     mapped_windows,       // of them, those that need no messages
     sleeps,               // of a blocked thread, until an event or for a tenth of a second
     naps,                 // the same, but cut short as something else needs polling
+    collectives,          // of any kind
     barriers,
     allreduces,
     gate_signals,  // messages that collectives sent between hosts
@@ -40,9 +41,9 @@ inline constexpr size_t counter_count = static_cast<size_t>(Counter::direct_gate
 extern std::array<std::atomic<uint64_t>, counter_count> counters;
 
 // Not an atomic addition, which would stall every send: threads that count at the same moment may count as one.
-inline void count(Counter counter) {
+inline void count(Counter counter, uint64_t more = 1) {
     auto& value = counters[static_cast<size_t>(counter)];
-    value.store(value.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    value.store(value.load(std::memory_order_relaxed) + more, std::memory_order_relaxed);
 }
 
 std::map<std::string, uint64_t> read_counters();

@@ -99,6 +99,13 @@ int parse_tree_depth(std::string_view text) {
     throw Error("auto, or a whole number from 1 to 32");
 }
 
+size_t parse_exact_sum_limit(std::string_view text) {
+    const std::string word = normalized(text);
+    if (word == "all") return SIZE_MAX;
+    if (const auto elements = number_within(word, 0, SIZE_MAX)) return *elements;
+    throw Error("all, or a whole number of elements");
+}
+
 template <auto member, auto parse>
 void assign(std::string_view text, Settings& into) {
     into.*member = parse(text);
@@ -125,6 +132,8 @@ constexpr auto table = std::to_array<Setting>({
      assign<&Settings::algorithms, parse_algorithms>},
     {"virtual_tree_depth", "auto", "Most tiers of chassis beneath the root of the virtual tree",
      assign<&Settings::virtual_tree_depth, parse_tree_depth>},
+    {"exact_sum_limit", "8", "Most elements that MPI_SUM adds exactly and rounds once; or all",
+     assign<&Settings::exact_sum_limit, parse_exact_sum_limit>},
     {"verbose", "off", "Log each connection, and at the end what each rank did through Yuba",
      assign<&Settings::verbose, parse_switch>},
 });

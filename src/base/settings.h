@@ -32,6 +32,7 @@ struct Settings {
     GateChoice gates{};
     ForcedAlgorithms algorithms{};
     int virtual_tree_depth = 0;  // 0 leaves it to the cost model
+    size_t exact_sum_limit = 0;
     bool verbose = false;
 };
 

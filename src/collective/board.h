@@ -5,47 +5,43 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "schedule/plan.h"
+
 // The shared memory from which a process serves the collectives of all its communicators. Only its owner writes to it,
 // but for the count of departures. All zeros is the empty state.
 namespace yuba::collective {
 
-// What a member tells the others in one round. The shortest payloads share the stamp's cache line.
+// What a member tells the others in one round.
 struct alignas(128) Notice {
-    static constexpr size_t inline_size = 48;
-    static constexpr size_t capacity = 1024;
+    static constexpr uint32_t no_piece = 0;
 
-    std::atomic<uint64_t> round;
-    // For a long vector: where on the board this round's piece is, and how long a piece may be there.
-    uint32_t piece_offset;
-    uint32_t piece_capacity;
-    std::array<std::byte, inline_size> inline_payload;
-    std::array<std::byte, capacity> payload;
-
-    std::byte* place_for(size_t bytes) { return bytes <= inline_size ? inline_payload.data() : payload.data(); }
+    std::atomic<uint64_t> stamp;  // the round, above a byte that names the collective
+    uint32_t extent;              // the low bits of the call's, on which all must agree
+    uint32_t piece;               // where on the board the round's piece is; without one, its parcels come as messages
+    std::array<std::byte, schedule::stamp_line_capacity> beside_stamp;
+    std::array<std::byte, schedule::notice_capacity> payload;
 };
 
-// One member's part of one communicator. Rounds use the two sets of notices in turn.
+// One member's part of one channel. Its next user counts rounds on from the last, so it never needs cleaning.
 struct Desk {
-    std::array<Notice, 2> up;
-    std::array<Notice, 2> down;
-    alignas(128) std::atomic<uint64_t> pieces_read_through;  // the last round whose pieces it has done with
-    std::atomic<uint32_t> departures;                        // members that will never look here again
-    std::atomic<bool> given_up;                              // it has failed, so nobody should wait for it
+    std::array<Notice, schedule::round_slots> notices;
+    alignas(128) std::atomic<uint64_t> first_unread_round;
+    std::atomic<uint32_t> departures;  // members that will never look here again
+    std::atomic<bool> given_up;        // it has failed, so nobody should wait for it
 };
 
-// Room for the pieces of long vectors, lent to one collective at a time.
+// Room for long parcels, lent to one team at a time.
 struct alignas(4096) Stage {
-    static constexpr size_t piece_capacity = 128 * 1024;
-    std::array<std::array<std::byte, piece_capacity>, 2> pieces;
+    std::array<std::array<std::byte, schedule::piece_capacity>, schedule::round_slots> pieces;
 };
 
 struct Board {
     static constexpr size_t desk_count = 128;
-    static constexpr size_t stage_count = 3;
+    static constexpr size_t stage_count = 4;
 
     std::array<Desk, desk_count> desks;
     std::array<Stage, stage_count> stages;
 };
-static_assert(sizeof(Board) == 1360 * 1024, "a change of layout needs a new wire version");
+static_assert(sizeof(Board) == 1424 * 1024, "a change of layout needs a new wire version");
 
 }  // namespace yuba::collective

@@ -26,24 +26,20 @@ Pool::~Pool() {
     loop_.stop();
 }
 
-std::optional<uint32_t> Pool::take_desk() {
+Pool::Place Pool::take_desk() {
     const std::scoped_lock lock(mutex_);
     for (uint32_t number = 0; number < Board::desk_count; ++number) {
         Desk& desk = board().desks[number];
         if (desk.departures != awaited_departures_[number]) continue;
-        for (auto* notices : {&desk.up, &desk.down}) {
-            for (Notice& notice : *notices) notice.round = 0;
-        }
-        desk.pieces_read_through = 0;
-        desk.departures = 0;
-        desk.given_up = false;
+        desk.departures.store(0, std::memory_order_relaxed);
+        desk.given_up.store(false, std::memory_order_relaxed);
         awaited_departures_[number] = not_yet_known;
-        return number;
+        return {number, desk.first_unread_round + 1};
     }
-    return std::nullopt;
+    return {};
 }
 
-void Pool::expect_departures(uint32_t desk, uint32_t members) {
+void Pool::expect_departures(uint64_t desk, uint32_t members) {
     const std::scoped_lock lock(mutex_);
     awaited_departures_[desk] = members;
 }
@@ -72,18 +68,15 @@ void Pool::on_connection(link::Connection connection) {
     contact.failure = std::move(connection.failure);
 }
 
-std::optional<Stage*> Pool::borrow_stage(const std::shared_ptr<Team>& team) {
+Stage* Pool::borrow_stage(const std::shared_ptr<Team>& team) {
     const std::scoped_lock lock(mutex_);
     // The same team needs no check: the rule of its rounds protects the pieces.
     auto* loan = std::ranges::find(loans_, team, &Loan::team);
     if (loan == loans_.end()) {
         loan = std::ranges::find_if(loans_, [](const Loan& other) {
-            return !other.in_use && (!other.team || other.team->has_read_pieces_through(other.last_round));
+            return !other.in_use && (!other.team || other.team->find_first_unread_round() >= other.end_round);
         });
-        if (loan == loans_.end()) {
-            const auto is_held = [](const Loan& other) { return other.in_use || other.team->is_broken(); };
-            return std::ranges::all_of(loans_, is_held) ? std::optional<Stage*>(nullptr) : std::nullopt;
-        }
+        if (loan == loans_.end()) return nullptr;
         loan->team = team;
     }
     loan->in_use = true;
@@ -93,8 +86,20 @@ std::optional<Stage*> Pool::borrow_stage(const std::shared_ptr<Team>& team) {
 void Pool::return_stage(Stage& stage) {
     const std::scoped_lock lock(mutex_);
     Loan& loan = loans_[&stage - board().stages.data()];
-    loan.last_round = loan.team->round();
+    loan.end_round = loan.team->next_round();
     loan.in_use = false;
+}
+
+Pool::Scratch Pool::borrow_scratch(size_t size) {
+    const std::scoped_lock lock(mutex_);
+    if (spare_scratch_.size >= size) return std::exchange(spare_scratch_, {});
+    return {std::make_unique_for_overwrite<std::byte[]>(size), size};
+}
+
+void Pool::return_scratch(Scratch scratch) {
+    constexpr size_t largest_kept = size_t{64} << 20;
+    const std::scoped_lock lock(mutex_);
+    if (scratch.size > spare_scratch_.size && scratch.size <= largest_kept) spare_scratch_ = std::move(scratch);
 }
 
 }  // namespace yuba::collective

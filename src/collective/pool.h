@@ -2,7 +2,6 @@
 
 #include <map>
 #include <mutex>
-#include <optional>
 
 #include "collective/team.h"
 #include "host/locality.h"
@@ -22,25 +21,40 @@ public:
     [[nodiscard]] const link::Address& address() const { return switchboard_.address(); }
     [[nodiscard]] host::Locality locality() const { return locality_; }
 
-    // A clean desk's number, unless all are in use.
-    std::optional<uint32_t> take_desk();
+    struct Place {
+        static constexpr uint64_t no_desk = UINT64_MAX;
+
+        uint64_t desk = no_desk;
+        uint64_t first_unused_round = 0;
+    };
+    Place take_desk();
     // The desk is free again once that many members have departed from it.
-    void expect_departures(uint32_t desk, uint32_t members);
+    void expect_departures(uint64_t desk, uint32_t members);
 
     // The board at that address, or null if it has not come yet. A call from either side brings both boards, so only
     // one need `dial`. Throws an Error if the call failed.
     std::shared_ptr<host::Segment> board_at(const link::Address& address, bool dial);
 
-    // Null if other threads or failed teams have all the stages. Empty if one will be free as soon as its last readers
-    // are done.
-    std::optional<Stage*> borrow_stage(const std::shared_ptr<Team>& team);
-    // Other members may still be reading the pieces of the team's latest round.
+    // Null if other teams are using all the stages, or have yet to read them. Waiting for those could deadlock.
+    Stage* borrow_stage(const std::shared_ptr<Team>& team);
+    // Other members may still be reading the team's latest rounds.
     void return_stage(Stage& stage);
+    [[nodiscard]] uint32_t offset_of(const std::byte* piece) const {
+        return static_cast<uint32_t>(piece - &segment_->body<std::byte>());
+    }
+
+    // The pool keeps the largest scratch that has come back, since fresh pages cost more than the work done in them.
+    struct Scratch {
+        std::unique_ptr<std::byte[]> bytes;
+        size_t size = 0;
+    };
+    Scratch borrow_scratch(size_t size);
+    void return_scratch(Scratch scratch);
 
 private:
     struct Loan {
         std::shared_ptr<Team> team;  // the last borrower
-        uint64_t last_round = 0;
+        uint64_t end_round = 0;
         bool in_use = false;
     };
     struct Contact {
@@ -58,6 +72,7 @@ private:
     std::mutex mutex_;
     std::array<uint32_t, Board::desk_count> awaited_departures_{};
     std::array<Loan, Board::stage_count> loans_;
+    Scratch spare_scratch_;
     std::map<link::Token, Contact> contacts_;
     host::EventLoop loop_;
     link::Switchboard switchboard_;

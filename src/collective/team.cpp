@@ -10,27 +10,34 @@ namespace yuba::collective {
 namespace {
 
 bool is_dead(const Team::Member& member) { return member.segment->creator() == host::Segment::Creator::dead; }
+bool has_given_up(const Team::Member& member) { return member.desk != nullptr && member.desk->given_up; }
 
 }  // namespace
 
-bool Team::has_read_pieces_through(uint64_t round) const {
-    return std::ranges::all_of(members_, [&](const Member& member) {
-        return member.desk->pieces_read_through.load(std::memory_order_acquire) >= round;
-    });
+Team::~Team() {
+    if (!has_desks()) return;
+    for (const Member& member : members_) ++member.desk->departures;
 }
 
-// A death comes first, since it is why others give up.
-const Team::Member* Team::find_missing() const {
-    auto missing = std::ranges::find_if(members_, is_dead);
-    if (missing == members_.end()) {
-        missing = std::ranges::find_if(members_, [](const Member& member) { return member.desk->given_up.load(); });
+uint64_t Team::find_first_unread_round() const {
+    uint64_t round = UINT64_MAX;
+    for (const Member& member : members_) {
+        if (member.desk == own_desk_) continue;
+        round = std::min(round, member.desk->first_unread_round.load(std::memory_order_acquire));
     }
-    return missing == members_.end() ? nullptr : &*missing;
+    return round;
+}
+
+void Team::give_up() const {
+    if (has_desks()) own_desk_->given_up = true;
+    release(next_round_);
 }
 
 void Team::check_members() const {
-    const Member* missing = find_missing();
-    if (missing == nullptr) return;
+    // A death comes first, since it is why others give up.
+    auto missing = std::ranges::find_if(members_, is_dead);
+    if (missing == members_.end()) missing = std::ranges::find_if(members_, has_given_up);
+    if (missing == members_.end()) return;
     utsname machine{};
     uname(&machine);
     throw Error("lost rank {} on {} in a collective: {}", missing->rank, machine.nodename,

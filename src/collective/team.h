@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <string>
 #include <vector>
 
 #include "collective/board.h"
@@ -9,10 +8,9 @@
 
 namespace yuba::collective {
 
-// The members of one communicator that share this host, each with a desk on its own board.
+// The ranks of this host that share a channel, each with a desk on its own board. If one had no desk left, none has.
 //
-// They go through numbered rounds together. Nobody ends a round without having learnt that all have begun it, and so
-// have ended the one before: that is what makes it safe to write this round's notices and pieces.
+// They count rounds alike. A member may open a round once no other will read the one that had its slot before.
 class Team {
 public:
     struct Member {
@@ -21,43 +19,52 @@ public:
         int rank;
     };
 
-    Team(std::vector<Member> members, int own_index) : members_(std::move(members)), own_index_(own_index) {}
+    // No desk may have seen `first_round` or any later one.
+    Team(std::vector<Member> members, int own_index, uint64_t first_round)
+        : members_(std::move(members)),
+          own_desk_(members_[own_index].desk),
+          next_round_(first_round),
+          first_unread_round_(first_round) {}
     Team(const Team&) = delete;
     Team& operator=(const Team&) = delete;
-    ~Team() {
-        for (const Member& member : members_) ++member.desk->departures;
-    }
+    ~Team();
 
-    [[nodiscard]] int size() const { return static_cast<int>(members_.size()); }
-    [[nodiscard]] int own_index() const { return own_index_; }
-    [[nodiscard]] uint64_t round() const { return round_; }
-    void begin_round() { ++round_; }
-
-    // This round's notices.
-    [[nodiscard]] Notice& up(int member) const { return members_[member].desk->up[round_ % 2]; }
-    [[nodiscard]] Notice& down(int member) const { return members_[member].desk->down[round_ % 2]; }
-    void post(Notice& notice) const { notice.round.store(round_, std::memory_order_release); }
-    [[nodiscard]] bool is_posted(const Notice& notice) const {
-        return notice.round.load(std::memory_order_acquire) == round_;
-    }
-
+    [[nodiscard]] bool has_desks() const { return own_desk_ != nullptr; }
+    [[nodiscard]] int rank_of(int member) const { return members_[member].rank; }
     [[nodiscard]] std::byte* board_of(int member) const { return &members_[member].segment->body<std::byte>(); }
-    void mark_pieces_read() const {
-        members_[own_index_].desk->pieces_read_through.store(round_, std::memory_order_release);
-    }
-    [[nodiscard]] bool has_read_pieces_through(uint64_t round) const;
 
-    void give_up() const { members_[own_index_].desk->given_up = true; }
-    [[nodiscard]] bool is_broken() const { return find_missing() != nullptr; }
+    // Returns the first of them.
+    uint64_t take_rounds(uint32_t count) { return (next_round_ += count) - count; }
+    [[nodiscard]] uint64_t next_round() const { return next_round_; }
+
+    [[nodiscard]] Notice& own_notice(uint64_t round) const { return own_desk_->notices[round % schedule::round_slots]; }
+    [[nodiscard]] Notice& notice_of(int member, uint64_t round) const {
+        return members_[member].desk->notices[round % schedule::round_slots];
+    }
+    bool can_open(uint64_t round) {
+        if (round >= first_unread_round_ + schedule::round_slots) [[unlikely]]
+            note_read_before(find_first_unread_round());
+        return round < first_unread_round_ + schedule::round_slots;
+    }
+    void post(Notice& notice, uint64_t stamp) const { notice.stamp.store(stamp, std::memory_order_release); }
+    // This member will not read the rounds before this one again.
+    void release(uint64_t round) const {
+        if (has_desks()) own_desk_->first_unread_round.store(round, std::memory_order_release);
+    }
+    // Nor will any other, as the caller has learnt.
+    void note_read_before(uint64_t round) { first_unread_round_ = std::max(first_unread_round_, round); }
+    // Looks at the other members' desks. Any thread may call this.
+    [[nodiscard]] uint64_t find_first_unread_round() const;
+
+    void give_up() const;
     // Throws an Error that names a member who will never arrive.
     void check_members() const;
 
 private:
-    [[nodiscard]] const Member* find_missing() const;
-
     std::vector<Member> members_;
-    int own_index_;
-    uint64_t round_ = 0;
+    Desk* own_desk_;
+    uint64_t next_round_;
+    uint64_t first_unread_round_;  // by any other member, as far as is known
 };
 
 }  // namespace yuba::collective

@@ -35,7 +35,9 @@ void Builder::round(Region numbers, Region accumulators) {
 }
 
 void Builder::sum(Region target, Region vectors) {
-    if (target.size != 0) add({.action = Action::sum, .target = target, .first = vectors});
+    if (target.size == 0) return;
+    const auto terms = static_cast<uint32_t>(vectors.size / target.size);
+    add({.action = Action::sum, .number = terms, .target = target, .first = vectors});
 }
 
 Builder::Transfer Builder::send(int rank, Region source) {
@@ -57,8 +59,10 @@ void Builder::await(Transfer transfer) {
 }
 
 Builder::Round Builder::next_round(size_t bytes) {
-    const Shelf beyond_line = bytes <= notice_capacity ? Shelf::notice : Shelf::stage;
-    return {plan_.rounds++, bytes <= stamp_line_capacity ? Shelf::stamp_line : beyond_line};
+    const uint32_t number = plan_.rounds++;
+    if (bytes <= stamp_line_capacity) return {number, Shelf::stamp_line};
+    if (bytes <= notice_capacity) return {number, Shelf::notice};
+    return {number, bytes <= piece_capacity ? Shelf::stage : Shelf::none};
 }
 
 void Builder::share(Round round, size_t offset, Region source, std::span<const int> audience) {

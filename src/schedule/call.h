@@ -6,6 +6,7 @@
 
 namespace yuba::schedule {
 
+// The reductions stand together, and from reduce_scatter on, a buffer has a block for each rank.
 enum class Collective : uint8_t {
     barrier,
     broadcast,
@@ -44,7 +45,7 @@ struct Call {
     Collective collective{};
     Order order = Order::any;
     // The rank's own contribution stands in the output, where MPI_IN_PLACE puts it. A scatter's root wants no output.
-    // Never set for an all-to-all.
+    // Never set for an all-to-all or a reduce-scatter.
     bool in_place = false;
     int root = 0;
     size_t bytes = 0;             // of the vector, or of this rank's own block

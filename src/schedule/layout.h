@@ -38,19 +38,24 @@ public:
     [[nodiscard]] int member_of(int rank) const;
     [[nodiscard]] std::span<const host::Locality> localities() const { return localities_; }
 
-    [[nodiscard]] const Network& network_of_nodes() const { return *of_nodes_; }
-    // With every rank as a node of its own.
-    [[nodiscard]] const Network& network_of_ranks() const { return *of_ranks_; }
+    [[nodiscard]] const Network& network() const { return *network_; }
+    // The same ranks, each as a node of its own. Like the network, this is for one thread at a time.
+    [[nodiscard]] const Layout& ungrouped() const;
 
 private:
+    Layout(std::span<const Seat> seats, int rank, const topology::Fabric* fabric, const Settings& settings,
+           bool groups_by_host);
+
+    std::vector<Seat> seats_;
+    const topology::Fabric* fabric_;
     const Settings& settings_;
     int rank_;
     std::vector<int> node_of_;
     std::vector<std::vector<int>> ranks_of_;
     bool is_in_rank_order_ = true;
     std::vector<host::Locality> localities_;
-    std::shared_ptr<const Network> of_nodes_;
-    std::shared_ptr<const Network> of_ranks_;
+    std::shared_ptr<const Network> network_;
+    mutable std::shared_ptr<const Layout> ungrouped_;
 };
 
 }  // namespace yuba::schedule

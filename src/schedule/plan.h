@@ -35,7 +35,8 @@ inline constexpr uint32_t round_slots = 8;
 inline constexpr size_t piece_capacity = 32 * 1024;
 
 // Where a round's parcels lie. The further from the round's stamp, the more room there is.
-enum class Shelf : uint8_t { stamp_line, notice, stage };
+// Parcels too long for any shelf go as messages.
+enum class Shelf : uint8_t { stamp_line, notice, stage, none };
 inline constexpr size_t stamp_line_capacity = 48;
 inline constexpr size_t notice_capacity = 320;
 
@@ -47,7 +48,7 @@ enum class Action : uint8_t {
     combine,  // target = first op second; the target may be either operand
     widen,    // target = exact accumulators that hold the numbers in first
     round,    // target = the numbers nearest to the accumulators in first
-    sum,      // target = the correctly rounded sum of the vectors that lie end to end in first
+    sum,      // target = the correctly rounded sum of the `number` vectors that lie end to end in first
 
     send,            // starts transfer `number`, of first to rank `peer`
     receive,         // starts transfer `number`, from rank `peer` to target
@@ -81,6 +82,7 @@ struct Plan {
     std::vector<Counter> algorithms;          // to be counted at each run
     size_t scratch_size = 0;
     uint32_t transfers = 0;
+    uint32_t sends_to_other_hosts = 0;
     uint32_t rounds = 0;  // the same on all ranks of a host
     bool needs_stage = false;
     bool meets_all_members = false;  // it cannot end before every member has begun it

@@ -2,273 +2,360 @@
 #include <list>
 #include <numeric>
 
-#include "collective/allreduce.h"
+#include "collective/channel.h"
+#include "schedule/host_levels.h"
 #include "support.h"
 
 namespace yuba::test {
 namespace {
 
-using collective::Allreduce;
 using collective::Board;
 using collective::Card;
-using collective::Group;
-using collective::Notice;
-using collective::Stage;
+using collective::Channel;
+using collective::Progress;
+using schedule::Collective;
 
 // Buffers nothing: a send finishes only when its receive takes the bytes from where they lie.
 class MemoryMessenger final : public collective::Messenger {
 public:
-    MemoryMessenger(std::deque<MemoryMessenger>& all, int rank) : all_(all), rank_(rank) {}
+    struct Posted {
+        std::span<std::byte> bytes;
+        State state = State::pending;
+    };
+    struct Line {
+        std::deque<Posted*> sends;
+        std::deque<Posted*> receives;
+    };
+    struct Exchange {
+        std::map<std::tuple<int, int, int>, Line> lines;
+        std::list<Posted> posted;
+        size_t messages = 0;
+    };
 
-    void start_send(int rank, std::span<const std::byte> bytes) override {
-        EXPECT_EQ(std::exchange(to_, rank), nobody);
-        bytes_ = bytes;
+    MemoryMessenger(Exchange& exchange, int rank) : exchange_(exchange), rank_(rank) {}
+
+    Ticket start_send(int rank, int tag, std::span<const std::byte> bytes) override {
+        ++exchange_.messages;
+        return post({rank_, rank, tag}, &Line::sends, {const_cast<std::byte*>(bytes.data()), bytes.size()});
     }
-    void start_receive(int rank, std::span<std::byte> room) override {
-        EXPECT_EQ(std::exchange(from_, rank), nobody);
-        room_ = room;
+    Ticket start_receive(int rank, int tag, std::span<std::byte> room) override {
+        return post({rank, rank_, tag}, &Line::receives, room);
     }
-    bool is_idle() override {
-        if (from_ != nobody && all_[from_].to_ == rank_) {
-            MemoryMessenger& sender = all_[from_];
-            if (sender.bytes_.size() != room_.size()) throw Error("a message does not fit its receive");
-            if (!room_.empty()) std::memcpy(room_.data(), sender.bytes_.data(), room_.size());
-            sender.to_ = from_ = nobody;
-        }
-        return to_ == nobody && from_ == nobody;
-    }
+    State reap(Ticket ticket) override { return static_cast<Posted*>(ticket)->state; }
+    void cancel_receive(Ticket ticket) override { static_cast<Posted*>(ticket)->state = State::lost; }
 
 private:
-    static constexpr int nobody = -1;
+    Posted* post(std::tuple<int, int, int> key, std::deque<Posted*> Line::*side, std::span<std::byte> bytes) {
+        Line& line = exchange_.lines[key];
+        Posted* posted = (line.*side).emplace_back(&exchange_.posted.emplace_back(Posted{bytes}));
+        if (line.sends.empty() || line.receives.empty()) return posted;
+        Posted& send = *line.sends.front();
+        Posted& receive = *line.receives.front();
+        EXPECT_EQ(send.bytes.size(), receive.bytes.size());
+        std::copy_n(send.bytes.begin(), std::min(send.bytes.size(), receive.bytes.size()), receive.bytes.begin());
+        send.state = receive.state = State::finished;
+        line.sends.pop_front();
+        line.receives.pop_front();
+        return posted;
+    }
 
-    std::deque<MemoryMessenger>& all_;
+    Exchange& exchange_;
     int rank_;
-    int to_ = nobody;
-    int from_ = nobody;
-    std::span<const std::byte> bytes_;
-    std::span<std::byte> room_;
 };
 
-struct Communicator {
+struct Ranks {
+    MemoryMessenger::Exchange exchange;
     std::deque<MemoryMessenger> messengers;
-    std::deque<Group> groups;
+    std::deque<Channel> channels;
 };
 
-// One rank's part in one sum of 32-bit numbers.
+using Words = std::vector<uint32_t>;
+
+// One rank's part in one collective on 32-bit numbers.
 struct Part {
-    Part(Group& group, const std::vector<uint32_t>& values, bool in_place, Number number)
-        : input(values),
-          output(in_place ? values : std::vector<uint32_t>(values.size())),
-          allreduce(group, {reinterpret_cast<const std::byte*>(in_place ? output.data() : input.data()),
-                            reinterpret_cast<std::byte*>(output.data()), values.size() * sizeof(uint32_t),
-                            find_kernel(Operator::sum, number)}) {}
+    Part(Collective collective, Words values, size_t result_count, Number number = Number::uint32)
+        : input(std::move(values)), output(result_count) {
+        const size_t bytes = std::min(input.size(), result_count) * sizeof(uint32_t);
+        job = {{.collective = collective, .bytes = bytes, .element_size = sizeof(uint32_t), .stride = bytes},
+               reinterpret_cast<const std::byte*>(input.data()),
+               reinterpret_cast<std::byte*>(output.data()),
+               {find_kernel(Operator::sum, number)}};
+    }
 
-    std::vector<uint32_t> input;
-    std::vector<uint32_t> output;
-    Allreduce allreduce;
+    bool has_ended(Channel& channel) {
+        if (progress < Progress::finished)
+            progress = std::exchange(started, true) ? channel.advance() : channel.start(job);
+        return progress >= Progress::finished;
+    }
+
+    Words input;
+    Words output;
+    collective::Job job;
+    bool started = false;
+    Progress progress = Progress::none;
 };
 
-constexpr size_t longest_short = Notice::capacity / sizeof(uint32_t);
-constexpr size_t one_piece = Stage::piece_capacity / sizeof(uint32_t);
+constexpr size_t beside_stamp = schedule::stamp_line_capacity / sizeof(uint32_t);
+constexpr size_t in_notice = schedule::notice_capacity / sizeof(uint32_t);
+constexpr size_t one_piece = schedule::piece_capacity / sizeof(uint32_t);
 
 // Many ranks on one thread, which take turns at random.
 class Collectives : public WithSockets {
 protected:
+    struct TestCall {
+        Ranks* on;
+        Collective collective;
+        size_t count;
+        int root = 0;
+    };
+
     // `hosts` has a letter for each rank.
-    Communicator& form(const std::string& hosts, GateChoice gates = GateChoice::automatic) {
-        settings.gates = gates;
+    Ranks& form(const std::string& hosts) {
         while (pools.size() < hosts.size()) pools.emplace_back(settings);
         std::vector<Card> cards;
         for (size_t rank = 0; rank < hosts.size(); ++rank) {
-            cards.push_back(Card::draw(pools[rank], settings));
+            cards.push_back(Card::draw(pools[rank]));
             cards.back().locality = {static_cast<uint16_t>(random.below(2)), static_cast<uint16_t>(random.below(2))};
         }
-        Communicator& formed = communicators.emplace_back();
+        Ranks& formed = communicators.emplace_back();
         for (int rank = 0; rank < std::ssize(hosts); ++rank) {
             // A rank's own host keeps its true identity, so that its mates can be called.
             std::vector<Card> seen = cards;
             for (size_t other = 0; other < hosts.size(); ++other) seen[other].board.host += hosts[other] - hosts[rank];
-            formed.groups.emplace_back(pools[rank], formed.messengers.emplace_back(formed.messengers, rank), seen,
-                                       rank);
+            formed.channels.emplace_back(std::make_shared<collective::Group>(pools[rank], settings, seen, rank),
+                                         formed.messengers.emplace_back(formed.exchange, rank), 0);
         }
-        for (Group& group : formed.groups) await("the team", [&] { return group.assemble(); });
         return formed;
     }
 
-    struct Sum {
-        Communicator* on;
-        size_t count;
-        bool in_place = false;
-    };
-
-    // Each rank goes on to its next sum as soon as it can, so that fast ranks run ahead of slow ones.
-    void expect_sums(const std::vector<Sum>& sums) {
-        const size_t ranks = sums.front().on->groups.size();
+    // Each rank goes on to its next call as soon as it can, so that fast ranks run ahead of slow ones.
+    void expect_results(const std::vector<TestCall>& calls) {
+        const size_t ranks = calls.front().on->channels.size();
         std::vector<std::unique_ptr<Part>> parts(ranks);
         std::vector<size_t> done(ranks);
         const auto take_turn = [&](size_t rank) {
-            const Sum& sum = sums[done[rank]];
-            const uint32_t salt = done[rank];
-            if (!parts[rank]) {
-                parts[rank] = std::make_unique<Part>(sum.on->groups[rank], multiples(weight(rank), salt, sum.count),
-                                                     sum.in_place, Number::uint32);
-            }
-            if (!parts[rank]->allreduce.advance()) return;
-            uint32_t total = 0;
-            for (size_t other = 0; other < ranks; ++other) total += weight(other);
-            EXPECT_TRUE(parts[rank]->output == multiples(total, salt, sum.count)) << sum.count << " at " << rank;
-            EXPECT_TRUE(parts[rank]->input == multiples(weight(rank), salt, sum.count));
+            const TestCall& call = calls[done[rank]];
+            if (!parts[rank]) parts[rank] = part_in(call, rank, done[rank]);
+            if (!parts[rank]->has_ended(call.on->channels[rank])) return;
+            EXPECT_EQ(parts[rank]->progress, Progress::finished);
+            EXPECT_TRUE(parts[rank]->output == result_of(call, rank, done[rank]))
+                << "collective " << int(call.collective) << " of " << call.count << " at rank " << rank;
             parts[rank].reset();
             ++done[rank];
         };
-        await("the sums", [&] {
+        await("the collectives", [&] {
             for (int turn = 0; turn < 64; ++turn) {
-                if (const size_t rank = random.below(ranks); done[rank] < sums.size()) take_turn(rank);
+                if (const size_t rank = random.below(ranks); done[rank] < calls.size()) take_turn(rank);
             }
-            return std::ranges::min(done) == sums.size();
+            return std::ranges::min(done) == calls.size();
         });
     }
 
-    void expect_short_and_long_sums(Communicator& on) {
-        std::vector<Sum> sums;
+    void expect_short_and_long_results(Ranks& on) {
+        std::vector<TestCall> calls;
         for (const size_t count :
-             {size_t{1}, Notice::inline_size / sizeof(uint32_t), longest_short + 1, size_t{0},
-              Notice::inline_size / sizeof(uint32_t) + 1, longest_short, 2 * one_piece + 5, size_t{3}}) {
-            sums.push_back({&on, count, random.one_in(2)});
+             {size_t{1}, beside_stamp, in_notice + 1, beside_stamp + 1, in_notice, 2 * one_piece + 5}) {
+            for (const Collective collective : {Collective::allreduce, Collective::broadcast, Collective::allgather})
+                calls.push_back({&on, collective, count, static_cast<int>(random.below(on.channels.size()))});
         }
-        expect_sums(sums);
+        expect_results(calls);
     }
 
-    // Gives every part that is not done many turns, and returns how many are done.
-    static size_t run(std::deque<Part>& parts, std::vector<bool>& done) {
-        for (size_t turn = 0; turn < 100 * parts.size(); ++turn) {
-            const size_t index = turn % parts.size();
-            if (!done[index]) done[index] = parts[index].allreduce.advance();
+    // Gives every part many turns, and returns how many have ended. Part i is rank first_rank + i's.
+    static size_t run(Ranks& on, std::deque<Part>& parts, size_t first_rank = 0) {
+        size_t ended = 0;
+        for (int turn = 0; turn < 100; ++turn) {
+            ended = 0;
+            for (size_t index = 0; index < parts.size(); ++index)
+                ended += parts[index].has_ended(on.channels[(first_rank + index) % on.channels.size()]);
         }
-        return std::ranges::count(done, true);
+        return ended;
+    }
+
+    Ranks& form_teams(const std::string& hosts) {
+        Ranks& on = form(hosts);
+        expect_results({{&on, Collective::allreduce, 1}});
+        return on;
+    }
+
+    Words sum_of_fractions(Ranks& on, size_t count) {
+        Random fractions(2);
+        std::deque<Part> parts;
+        for (size_t rank = 0; rank < on.channels.size(); ++rank) {
+            Words values(count);
+            for (uint32_t& value : values) value = std::bit_cast<uint32_t>(1 / float(1 + fractions.below(1000)));
+            parts.emplace_back(Collective::allreduce, values, count, Number::float32);
+        }
+        await("the sum", [&] { return run(on, parts) == parts.size(); });
+        for (const Part& part : parts) EXPECT_TRUE(part.output == parts.front().output);
+        return parts.front().output;
     }
 
     Settings settings = settings_with();
     Random random{1};
     std::deque<collective::Pool> pools;
-    std::list<Communicator> communicators;
+    std::list<Ranks> communicators;
 
 private:
     static uint32_t weight(size_t rank) { return (rank + 1) * (rank + 1) * 2654435761U + 1; }
-    static std::vector<uint32_t> multiples(uint32_t factor, uint32_t salt, size_t count) {
-        std::vector<uint32_t> values(count);
+    static Words multiples(uint32_t factor, uint32_t salt, size_t count) {
+        Words values(count);
         for (size_t index = 0; index < count; ++index) values[index] = factor * (index + 1 + salt * 7919);
         return values;
+    }
+
+    static std::unique_ptr<Part> part_in(const TestCall& call, size_t rank, uint32_t salt) {
+        const size_t blocks = call.collective == Collective::allgather ? call.on->channels.size() : 1;
+        auto part =
+            std::make_unique<Part>(call.collective, multiples(weight(rank), salt, call.count), blocks * call.count);
+        part->job.call.root = call.root;
+        return part;
+    }
+
+    static Words result_of(const TestCall& call, size_t rank, uint32_t salt) {
+        if (call.collective == Collective::broadcast)
+            return multiples(rank == size_t(call.root) ? 0 : weight(call.root), salt, call.count);
+        uint32_t total = 0;
+        Words all;
+        for (size_t other = 0; other < call.on->channels.size(); ++other) {
+            total += weight(other);
+            if (call.collective == Collective::allgather)
+                std::ranges::copy(multiples(weight(other), salt, call.count), std::back_inserter(all));
+        }
+        return call.collective == Collective::allgather ? all : multiples(total, salt, call.count);
     }
 };
 
 const std::vector<std::string> layouts = {"a",     "aa",      "aaa",         "ab",         "abab",
                                           "abcde", "aabcccb", "aaaaaaaaaaa", "baaaaaaaaac"};
 
-TEST_F(Collectives, SumOnEveryLayout) {
+TEST_F(Collectives, RunOnEveryLayout) {
     for (const std::string& hosts : layouts) {
         SCOPED_TRACE(hosts);
-        expect_short_and_long_sums(form(hosts));
+        expect_short_and_long_results(form(hosts));
     }
 }
 
-TEST_F(Collectives, SumThroughEveryAlgorithm) {
-    for (const GateChoice gates : {GateChoice::automatic, GateChoice::doubling, GateChoice::ring, GateChoice::tree}) {
-        expect_short_and_long_sums(form("abcadef", gates));
-        // Long enough to be sliced, and to take several passes.
-        Communicator& on = form("abca", gates);
-        expect_sums({{&on, 7 * one_piece + 1, false}, {&on, 7 * one_piece + 1, true}});
-    }
+TEST_F(Collectives, SendNoMessagesInsideAHost) {
+    Ranks& on = form_teams("aaaaaaaaa");
+    const size_t introductions = on.exchange.messages;
+    expect_short_and_long_results(on);
+    EXPECT_EQ(on.exchange.messages, introductions);
 }
 
-TEST_F(Collectives, GiveEveryRankTheSameBits) {
-    for (const std::string& hosts : layouts) {
-        Communicator& on = form(hosts);
-        for (const size_t count : {longest_short, 2 * longest_short}) {
-            std::deque<Part> parts;
-            for (Group& group : on.groups) {
-                std::vector<uint32_t> values(count);
-                for (uint32_t& value : values) value = std::bit_cast<uint32_t>(1 / float(1 + random.below(1000)));
-                parts.emplace_back(group, values, false, Number::float32);
-            }
-            std::vector<bool> done(parts.size());
-            ASSERT_EQ(run(parts, done), parts.size());
-            for (const Part& part : parts) EXPECT_TRUE(part.output == parts.front().output) << hosts;
-        }
-    }
+TEST_F(Collectives, RunLongCallsInPasses) {
+    Ranks& on = form("aa");
+    expect_results({{&on, Collective::allreduce, (size_t{1} << 20) + 3}, {&on, Collective::allgather, (1 << 19) + 3}});
+}
+
+TEST_F(Collectives, LetARootRunAheadByNoMoreThanItsSlots) {
+    Ranks& on = form_teams("aa");
+    size_t ended = 0;
+    std::deque<Part> parts;
+    while (parts.emplace_back(Collective::broadcast, Words{7}, 1).has_ended(on.channels[0])) ++ended;
+    EXPECT_EQ(ended, schedule::round_slots);
 }
 
 TEST_F(Collectives, LetNobodyLeaveABarrierBeforeTheLastHasEntered) {
-    for (const GateChoice gates : {GateChoice::doubling, GateChoice::ring, GateChoice::tree}) {
-        for (const std::string& hosts : layouts) {
-            Communicator& on = form(hosts, gates);
-            for (size_t last = 0; last < hosts.size(); ++last) {
-                std::deque<Part> parts;
-                std::vector<bool> done(hosts.size());
-                for (size_t entered = 1; entered <= hosts.size(); ++entered) {
-                    parts.emplace_back(on.groups[(last + entered) % hosts.size()], std::vector<uint32_t>(), false,
-                                       Number::uint32);
-                    ASSERT_EQ(run(parts, done), entered == hosts.size() ? entered : 0) << hosts << ", last " << last;
-                }
+    for (const std::string& hosts : layouts) {
+        Ranks& on = form_teams(hosts);
+        for (size_t last = 0; last < hosts.size(); ++last) {
+            std::deque<Part> parts;
+            for (size_t entered = 1; entered <= hosts.size(); ++entered) {
+                parts.emplace_back(Collective::barrier, Words{}, 0);
+                ASSERT_EQ(run(on, parts, last + 1), entered == hosts.size() ? entered : 0) << hosts << ", " << last;
             }
         }
     }
 }
 
 TEST_F(Collectives, ShareFewStagesAmongManyCommunicators) {
-    std::vector<Communicator*> many(Board::stage_count + 2);
+    std::vector<Ranks*> many(Board::stage_count + 2);
     for (size_t index = 0; index < many.size(); ++index) many[index] = &form(index % 2 == 0 ? "aaaa" : "aabb");
-    std::vector<Sum> sums(60);
-    for (Sum& sum : sums) sum = {many[random.below(many.size())], random.below(8 * longest_short), random.one_in(2)};
-    expect_sums(sums);
-}
-
-TEST_F(Collectives, SumWhenOneRankHasNoStageLeft) {
-    for (size_t stage = 0; stage < Board::stage_count; ++stage) {
-        const Group& other = form("aa").groups[1];
-        ASSERT_NE(other.pool().borrow_stage(other.team()).value_or(nullptr), nullptr);
+    std::vector<TestCall> calls(100);
+    for (TestCall& call : calls) {
+        call = {many[random.below(many.size())], random.one_in(4) ? Collective::allreduce : Collective::broadcast,
+                1 + random.below(one_piece)};
     }
-    for (const char* hosts : {"aaa", "aab", "baa"}) expect_short_and_long_sums(form(hosts));
+    expect_results(calls);
 }
 
-TEST_F(Collectives, SumWhenFailedCommunicatorsHadEveryStage) {
-    for (size_t stage = 0; stage < Board::stage_count; ++stage) {
-        Group& failing = form("aa").groups[0];
-        EXPECT_FALSE(Part(failing, std::vector<uint32_t>(one_piece), false, Number::uint32).allreduce.advance());
-        failing.team()->give_up();
-    }
-    expect_short_and_long_sums(form("aa"));
+TEST_F(Collectives, GoOnWhileUnreadBroadcastsHoldEveryStage) {
+    for (size_t stage = 0; stage < Board::stage_count; ++stage)
+        ASSERT_TRUE(Part(Collective::broadcast, Words(1000), 1000).has_ended(form_teams("aa").channels[0]));
+    for (const char* hosts : {"aaa", "aab", "baa"}) expect_short_and_long_results(form(hosts));
 }
 
-TEST_F(Collectives, SumWhenOneRankHasNoDeskLeft) {
-    for (size_t desk = 0; desk < Board::desk_count; ++desk) ASSERT_NE(form("aa").groups[0].team(), nullptr);
-    Communicator& crowded = form("aaabb");
-    EXPECT_EQ(crowded.groups[2].team(), nullptr);
-    EXPECT_NE(crowded.groups[3].team(), nullptr);
-    expect_short_and_long_sums(crowded);
+TEST_F(Collectives, GiveTheSameBitsWhenOneRankHasNoDeskLeft) {
+    const auto form_alike = [&]() -> Ranks& {
+        random = Random(3);
+        return form_teams("aaaaabb");
+    };
+    const Words with_desks = sum_of_fractions(form_alike(), one_piece);
+    for (size_t desk = 0; desk < Board::desk_count; ++desk) form_teams("aa");
+    Ranks& crowded = form_alike();
+    EXPECT_TRUE(sum_of_fractions(crowded, one_piece) == with_desks);
+    expect_short_and_long_results(crowded);
+
+    Ranks& deskless = form_teams("aa");
+    const size_t before = deskless.exchange.messages;
+    expect_results({{&deskless, Collective::allreduce, 1}});
+    EXPECT_EQ(deskless.exchange.messages, before + 2);
 }
 
 TEST_F(Collectives, ReuseTheDesksOfFreedCommunicators) {
     for (size_t index = 0; index < 2 * Board::desk_count; ++index) {
-        Communicator& on = form("aab");
-        ASSERT_NE(on.groups[0].team(), nullptr);
-        expect_sums({{&on, 1 + index}, {&on, longest_short + index}});
+        Ranks& on = form_teams("aaa");
+        const size_t introductions = on.exchange.messages;
+        expect_results({{&on, Collective::broadcast, 1 + index, 1}, {&on, Collective::allreduce, in_notice + index}});
+        ASSERT_EQ(on.exchange.messages, introductions);
         communicators.clear();
     }
 }
 
-TEST_F(Collectives, NameTheMemberThatGaveUp) {
-    Communicator& on = form("aaa");
-    EXPECT_NO_THROW(on.groups[0].team()->check_members());
-    on.groups[2].team()->give_up();
-    EXPECT_TRUE(error_of([&] { on.groups[0].team()->check_members(); }).starts_with("lost rank 2"));
+TEST_F(Collectives, NameTheMemberThatFailed) {
+    Ranks& on = form_teams("aaa");
+    const auto failure_of = [&](int rank) {
+        return error_of([&] { std::rethrow_exception(on.channels[rank].failure()); });
+    };
+    Part root(Collective::broadcast, Words(2), 2);
+    Part too_long(Collective::broadcast, Words(3), 3);
+    ASSERT_TRUE(root.has_ended(on.channels[0]) && too_long.has_ended(on.channels[2]));
+    EXPECT_EQ(too_long.progress, Progress::failed);
+    EXPECT_EQ(failure_of(2), "rank 0 has another length for the data than this rank");
+
+    Part barrier(Collective::barrier, {}, 0);
+    EXPECT_FALSE(barrier.has_ended(on.channels[0]));
+    on.channels[0].check();
+    ASSERT_TRUE(barrier.has_ended(on.channels[0]));
+    EXPECT_TRUE(failure_of(0).starts_with("lost rank 2"));
+    EXPECT_EQ(on.channels[0].start(root.job), Progress::failed);
 }
 
-TEST_F(Collectives, RefuseRanksWhoseSettingsDiffer) {
-    Communicator& on = form("a");
-    const std::vector<Card> cards = {Card::draw(pools[0], settings_with({{"gates", "ring"}})),
-                                     Card::draw(pools[0], settings_with({{"gates", "tree"}}))};
-    EXPECT_THROW(Group(pools[0], on.messengers[0], cards, 0), Error);
+TEST(HostLevels, LeaveEachCacheAndNumaNodeOnlyOnce) {
+    constexpr int caches = 16;
+    constexpr int numa_nodes = 4;
+    std::vector<host::Locality> places;
+    for (uint16_t member = 0; member < 128; ++member)
+        places.push_back({static_cast<uint16_t>(member % numa_nodes), static_cast<uint16_t>(member % caches)});
+    for (const int root : {0, 77}) {
+        int links = 0;
+        int between_caches = 0;
+        int between_numa_nodes = 0;
+        for (int member = 0; member < std::ssize(places); ++member) {
+            for (const schedule::Level& level : schedule::make_host_levels(places, member, root)) {
+                EXPECT_LE(level.widest, schedule::max_circle);
+                if (level.circle.empty() || level.speaker == member) continue;
+                EXPECT_NE(member, root);
+                ++links;
+                between_caches += places[level.speaker].cache != places[member].cache;
+                between_numa_nodes += places[level.speaker].numa_node != places[member].numa_node;
+            }
+        }
+        EXPECT_EQ(links, 127);
+        EXPECT_EQ(between_caches, caches - 1);
+        EXPECT_EQ(between_numa_nodes, numa_nodes - 1);
+    }
 }
 
 }  // namespace

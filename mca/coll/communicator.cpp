@@ -1,0 +1,119 @@
+#include "coll/communicator.h"
+
+#include <array>
+
+#include "coll/messengers.h"
+#include "common/wait.h"
+
+namespace yuba::mca::coll {
+
+using collective::Progress;
+
+// A thread may come here from Open MPI's progress while another makes a blocking call.
+const std::shared_ptr<collective::Group>& Communicator::group() {
+    std::call_once(joined_, [this] {
+        messenger_ = make_messenger(handle_);
+        // Open MPI takes no notice if a collective of its own fails, so an error here could end in a hang.
+        or_abort([this] { group_ = Process::get().group_of(handle_); });
+    });
+    return group_;
+}
+
+int Communicator::run(const collective::Job& job) {
+    if (!blocking_) [[unlikely]] {
+        const auto& ranks = group();
+        blocking_ = std::make_unique<collective::Channel>(ranks, *messenger_, blocking);
+    }
+    Progress progress = blocking_->start(job);
+    if (progress < Progress::finished) progress = wait_for(*blocking_);
+    return progress == Progress::finished ? MPI_SUCCESS : report(blocking_->failure());
+}
+
+Progress Communicator::wait_for(collective::Channel& channel) {
+    // A round is mostly posted sooner than other transfers could be polled.
+    constexpr unsigned looks_when_alone = 512;
+    constexpr unsigned idle_turns_per_check = 64;
+    Progress progress = Progress::none;
+    unsigned idle_turns = 0;
+    const auto has_ended = [&] {
+        do {
+            progress = channel.advance(host::is_crowded() ? 1 : looks_when_alone);
+            if (progress != Progress::none && std::exchange(idle_turns, 0) != 0) host::note_poll(true);
+        } while (progress == Progress::some);
+        if (progress != Progress::none) return true;
+        if (++idle_turns % idle_turns_per_check == 0) channel.check();
+        if (pml_endpoint() == nullptr) host::note_poll(false);
+        return false;
+    };
+    wait_until(has_ended, [](endpoint::Slumber& slumber) { slumber.only_nap(); });
+    return progress;
+}
+
+collective::Queue& Communicator::nonblocking_queue() {
+    if (!nonblocking_) [[unlikely]] {
+        const auto& ranks = group();
+        nonblocking_ = std::make_unique<collective::Queue>(ranks, *messenger_, nonblocking);
+    }
+    return *nonblocking_;
+}
+
+// The lowest that is free on all ranks.
+int Communicator::agree_on_channel_number() {
+    const int channels = tag_count() / collective::tags_per_channel;
+    for (int number = first_persistent; number < channels;) {
+        {
+            const std::scoped_lock lock(numbers_mutex_);
+            for (auto used = persistent_numbers_.lower_bound(number);
+                 used != persistent_numbers_.end() && *used == number; ++used)
+                ++number;
+        }
+        std::array<int32_t, 2> bounds = {number, -number};
+        const collective::Job greatest{{.collective = schedule::Collective::allreduce,
+                                        .in_place = true,
+                                        .bytes = sizeof bounds,
+                                        .element_size = sizeof number},
+                                       nullptr,
+                                       reinterpret_cast<std::byte*>(bounds.data()),
+                                       {find_kernel(Operator::max, Number::int32)}};
+        if (run(greatest) != MPI_SUCCESS) throw Error("cannot set up a persistent collective on {}", handle_->c_name);
+        number = bounds[0];
+        if (number != -bounds[1] || number >= channels) continue;
+        const std::scoped_lock lock(numbers_mutex_);
+        persistent_numbers_.insert(number);
+        return number;
+    }
+    throw Error("{} has too many persistent collectives: this pml's tags allow {}", handle_->c_name,
+                channels - first_persistent);
+}
+
+Communicator::OwnQueue::OwnQueue(Communicator& communicator)
+    : communicator_(communicator),
+      number_(communicator.agree_on_channel_number()),
+      queue_(communicator.group(), *communicator.messenger_, number_) {}
+
+Communicator::OwnQueue::~OwnQueue() {
+    const std::scoped_lock lock(communicator_.numbers_mutex_);
+    communicator_.persistent_numbers_.erase(number_);
+}
+
+int Communicator::report(const std::exception_ptr& failure) noexcept {
+    const bool is_news = !has_reported_.exchange(true);
+    return entry_point([&] {
+        try {
+            std::rethrow_exception(failure);
+        } catch (const collective::LostRank& lost) {
+            if (is_news) {
+                log("a collective on {} cannot go on without {}", handle_->c_name,
+                    name_of(*ompi_comm_peer_lookup(handle_, lost.rank)));
+            }
+        } catch (const collective::LengthMismatch& mismatch) {
+            if (is_news) log("in a collective on {}, {}", handle_->c_name, mismatch.what());
+            return MPI_ERR_TRUNCATE;
+        } catch (const std::exception& error) {
+            if (is_news) log_line(error.what());
+        }
+        return MPI_ERR_OTHER;
+    });
+}
+
+}  // namespace yuba::mca::coll

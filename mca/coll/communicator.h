@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "coll/process.h"
+#include "coll/reductions.h"
+
+namespace yuba::mca::coll {
+
+// The collectives of one communicator. All is made on first use: Open MPI enables a module inside its progress, where
+// nothing may wait, and many communicators never see a collective.
+//
+// Open MPI starts the nonblocking collectives of MPI_Comm_idup whenever it gets to them, so these do not keep one
+// order with the blocking ones, and persistent ones may start in any order. Hence the separate channels.
+class Communicator {
+public:
+    explicit Communicator(ompi_communicator_t* handle) : handle_(handle) {}
+
+    [[nodiscard]] ompi_communicator_t* handle() const { return handle_; }
+    [[nodiscard]] int size() const { return ompi_comm_size(handle_); }
+    [[nodiscard]] int rank() const { return ompi_comm_rank(handle_); }
+    KernelFinder& kernels() { return kernels_; }
+
+    // Returns an MPI error code.
+    int run(const collective::Job& job);
+    collective::Queue& nonblocking_queue();
+
+    // For a persistent collective. All ranks must call it, and it waits for them. It holds its number until destroyed.
+    class OwnQueue {
+    public:
+        explicit OwnQueue(Communicator& communicator);
+        OwnQueue(const OwnQueue&) = delete;
+        OwnQueue& operator=(const OwnQueue&) = delete;
+        ~OwnQueue();
+
+        collective::Queue& queue() { return queue_; }
+
+    private:
+        Communicator& communicator_;
+        int number_;
+        collective::Queue queue_;
+    };
+
+    // Tells the user, once, and returns the MPI error code.
+    int report(const std::exception_ptr& failure) noexcept;
+
+private:
+    enum ChannelNumber { blocking, nonblocking, first_persistent };
+
+    const std::shared_ptr<collective::Group>& group();
+    collective::Progress wait_for(collective::Channel& channel);
+    int agree_on_channel_number();
+
+    ompi_communicator_t* handle_;
+    KernelFinder kernels_;
+    std::unique_ptr<collective::Messenger> messenger_;
+    std::unique_ptr<collective::Channel> blocking_;
+    std::unique_ptr<collective::Queue> nonblocking_;
+    std::once_flag joined_;
+    std::shared_ptr<collective::Group> group_;
+    std::atomic<bool> has_reported_ = false;
+    std::mutex numbers_mutex_;
+    std::set<int> persistent_numbers_;
+};
+
+}  // namespace yuba::mca::coll

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "coll/invocation.h"
+
+namespace yuba::mca::coll {
+
+// A nonblocking or persistent collective. Open MPI's bindings take every such request for one of their own kind.
+class Request final : public ompi_coll_base_nbc_request_t, collective::Pending {
+public:
+    Request(Communicator& communicator, bool is_persistent);
+    Request(const Request&) = delete;
+    Request& operator=(const Request&) = delete;
+    ~Request();
+
+    Invocation& invocation() { return invocation_; }
+    // Once the invocation is complete: starts a nonblocking collective, or sets a persistent one up.
+    void launch();
+
+private:
+    static Request& of(ompi_request_t* handle) {
+        return static_cast<Request&>(*reinterpret_cast<ompi_coll_base_nbc_request_t*>(handle));
+    }
+    static int start_all(size_t count, ompi_request_t** handles) noexcept;
+    static int on_free(ompi_request_t** handle) noexcept;
+
+    void start();
+    void on_ended(const std::exception_ptr& failure) noexcept override;
+
+    Invocation invocation_;
+    std::unique_ptr<Communicator::OwnQueue> own_queue_;
+};
+
+}  // namespace yuba::mca::coll

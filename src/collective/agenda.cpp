@@ -1,0 +1,87 @@
+#include "collective/agenda.h"
+
+namespace yuba::collective {
+namespace {
+
+constexpr unsigned idle_turns_per_check = 64;
+
+// Writers hold the agenda's lock.
+void change(std::atomic<size_t>& counter, int by) {
+    counter.store(counter.load(std::memory_order_relaxed) + by, std::memory_order_relaxed);
+}
+
+}  // namespace
+
+void Agenda::add(Queue& queue, Pending& pending, const Job& job) {
+    std::unique_lock lock(mutex_);
+    pending.job_ = &job;
+    pending.is_unattended_ = endpoint_ != nullptr && queue.channel_.prepare_for_background(job);
+    if (pending.is_unattended_ && !std::exchange(is_attached_, true)) endpoint_->attach(*this);
+    change(open_, +1);
+    change(unattended_, pending.is_unattended_ ? +1 : 0);
+    if (queue.jobs_.empty()) queues_.push_back(queue);
+    queue.jobs_.push_back(pending);
+
+    if (!is_advancing_) {
+        is_advancing_ = true;
+        advance_queue(queue, Thread::application);
+        if (queue.jobs_.empty()) queues_.erase(queues_.iterator_to(queue));
+        is_advancing_ = false;
+    }
+    if (has_work()) endpoint_->note_errand();
+    if (!is_advancing_) announce(lock);
+}
+
+bool Agenda::progress() {
+    std::unique_lock lock(mutex_, std::try_to_lock);
+    if (!lock || is_advancing_) return false;
+    const bool moved = advance_all(Thread::application) || !ended_.empty();
+    announce(lock);
+    return moved;
+}
+
+bool Agenda::advance() noexcept {
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    return lock && advance_all(Thread::background);
+}
+
+bool Agenda::advance_all(Thread thread) {
+    is_advancing_ = true;
+    bool moved = false;
+    for (auto queue = queues_.begin(); queue != queues_.end();) {
+        moved |= advance_queue(*queue, thread);
+        queue = queue->jobs_.empty() ? queues_.erase(queue) : std::next(queue);
+    }
+    is_advancing_ = false;
+    return moved;
+}
+
+bool Agenda::advance_queue(Queue& queue, Thread thread) {
+    for (bool moved = false;; moved = true) {
+        if (queue.jobs_.empty()) return moved;
+        Pending& pending = queue.jobs_.front();
+        if (thread == Thread::background && !pending.is_unattended_) return moved;
+        Channel& channel = queue.channel_;
+        const Progress progress =
+            std::exchange(queue.has_started_, true) ? channel.advance() : channel.start(*pending.job_);
+        if (progress == Progress::none && ++queue.idle_turns_ % idle_turns_per_check == 0) channel.check();
+        if (progress == Progress::none || progress == Progress::some) return moved || progress == Progress::some;
+
+        queue.has_started_ = false;
+        queue.jobs_.pop_front();
+        change(unattended_, pending.is_unattended_ ? -1 : 0);
+        if (progress == Progress::failed) pending.failure_ = channel.failure();
+        ended_.push_back(pending);
+    }
+}
+
+void Agenda::announce(std::unique_lock<std::recursive_mutex>& lock) {
+    if (ended_.empty()) return;
+    endpoint::List<Pending> ended;
+    ended.swap(ended_);
+    change(open_, -static_cast<int>(ended.size()));
+    lock.unlock();
+    ended.clear_and_dispose([](Pending* pending) { pending->on_ended(std::exchange(pending->failure_, nullptr)); });
+}
+
+}  // namespace yuba::collective

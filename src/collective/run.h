@@ -1,0 +1,90 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "collective/job.h"
+#include "collective/pool.h"
+#include "collective/spill.h"
+
+namespace yuba::collective {
+
+// Each strand has a tag, and spilled parcels have the last.
+inline constexpr int tags_per_channel = schedule::max_strands + 1;
+
+enum class Progress { none, some, finished, failed };
+
+// Takes the steps of one plan after another. It never waits, so any thread can resume it.
+class Run {
+public:
+    Run(Pool& pool, Messenger& messenger, int first_tag) : pool_(pool), messenger_(messenger), first_tag_(first_tag) {}
+    Run(const Run&) = delete;
+    Run& operator=(const Run&) = delete;
+
+    // Before the first plan with rounds.
+    void join(std::shared_ptr<Team> team) { team_ = std::move(team); }
+    [[nodiscard]] Team* team() const { return team_.get(); }
+
+    // The job's buffers are taken from `shift` on. Members must agree on `extent`.
+    void start(const schedule::Plan& plan, const Job& job, size_t shift, size_t extent);
+    // Looks so many times for a round that a member has not posted. Throws an Error if the plan cannot end.
+    Progress advance(unsigned looks);
+
+    // Throws an Error if a transfer or a member has failed, even one that no lane is waiting for.
+    void check();
+    // After an Error, called until it returns true: then no buffer is in use. `abandon` may cut that short.
+    bool wind_down();
+    void abandon();
+
+private:
+    using Step = schedule::Step;
+    struct Lane {
+        const Step* next;
+        const Step* end;
+    };
+
+    bool take_steps(Lane& lane, unsigned looks);
+    bool take_step(const Step& step, unsigned looks);
+    bool take_rare_step(const Step& step);
+    bool share(const Step& step);
+    bool share_by_messages(const Step& step, uint64_t round);
+    bool fetch(const Step& step, unsigned looks);
+    bool fetch_message(const Step& step);
+    bool have_transfers_finished();
+    void end();
+
+    [[nodiscard]] std::byte* at(const schedule::Region& region) const {
+        // Through an integer, since a base may be MPI_BOTTOM.
+        return reinterpret_cast<std::byte*>(  // NOLINT(performance-no-int-to-ptr)
+            bases_[static_cast<size_t>(region.space)] + region.offset);
+    }
+    void set_base(schedule::Space space, const std::byte* base, size_t shift = 0) {
+        bases_[static_cast<size_t>(space)] = reinterpret_cast<uintptr_t>(base) + shift;
+    }
+    [[nodiscard]] uint64_t stamp_of(uint64_t round) const { return round << 8U | collective_; }
+    Spill& spill();
+
+    const schedule::Plan* plan_ = nullptr;
+    const Arithmetic* arithmetic_ = nullptr;
+    std::array<uintptr_t, schedule::space_count> bases_{};
+    Lane first_lane_{};
+    std::shared_ptr<Team> team_;
+    uint64_t first_round_ = 0;
+    uint32_t extent_ = 0;
+    uint8_t collective_ = 0;
+    Stage* stage_ = nullptr;
+
+    std::vector<Lane> other_lanes_;
+    std::vector<Transfer> transfers_;
+    size_t finished_transfers_ = 0;  // all before this one
+    std::unique_ptr<Spill> spill_;
+
+    Pool& pool_;
+    Messenger& messenger_;
+    int first_tag_;
+    Pool::Scratch scratch_;
+    alignas(16) std::array<std::byte, 640> small_scratch_;
+};
+
+}  // namespace yuba::collective
