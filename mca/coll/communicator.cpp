@@ -32,20 +32,19 @@ int Communicator::run(const collective::Job& job) {
 Progress Communicator::wait_for(collective::Channel& channel) {
     // A round is mostly posted sooner than other transfers could be polled.
     constexpr unsigned looks_when_alone = 512;
-    constexpr unsigned idle_turns_per_check = 64;
     Progress progress = Progress::none;
-    unsigned idle_turns = 0;
+    bool has_idled = false;
     const auto has_ended = [&] {
         do {
             progress = channel.advance(host::is_crowded() ? 1 : looks_when_alone);
-            if (progress != Progress::none && std::exchange(idle_turns, 0) != 0) host::note_poll(true);
+            if (progress != Progress::none && std::exchange(has_idled, false)) host::note_poll(true);
         } while (progress == Progress::some);
         if (progress != Progress::none) return true;
-        if (++idle_turns % idle_turns_per_check == 0) channel.check();
+        has_idled = true;
         if (pml_endpoint() == nullptr) host::note_poll(false);
         return false;
     };
-    wait_until(has_ended, [](endpoint::Slumber& slumber) { slumber.only_nap(); });
+    wait_until(has_ended, [&](endpoint::Slumber& slumber) { channel.prepare(slumber); });
     return progress;
 }
 

@@ -22,6 +22,8 @@ std::optional<Operator> operator_of(const ompi_op_t& op) {
 std::optional<Number> number_of(const ompi_datatype_t& type) {
     static_assert(sizeof(long) == sizeof(int64_t) && sizeof(bool) == 1);
     if (!ompi_datatype_is_predefined(&type)) return std::nullopt;
+    // Open MPI describes it as unsigned.
+    if (&type == MPI_OFFSET) return Number::int64;
     switch (type.super.id) {
         case OPAL_DATATYPE_INT1: return Number::int8;
         case OPAL_DATATYPE_BOOL:

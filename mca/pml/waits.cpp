@@ -38,12 +38,21 @@ bool ends_with_our_events(const ompi_request_t* request) {
 
 template <typename Condition>
 void await(Requests requests, Condition holds) {
+    // Polling the endpoint alone would not advance a collective.
+    const bool is_for_messages = requests.empty() || requests.back()->req_type == OMPI_REQUEST_PML ||
+                                 requests.back()->req_type == OMPI_REQUEST_NULL;
+    const auto poll = [is_for_messages, usual = UsualPoll()]() mutable {
+        is_for_messages ? usual() : void(opal_progress());
+    };
     or_abort([&] {
-        wait_until(holds, [requests](endpoint::Slumber& slumber) {
-            if (!std::ranges::all_of(requests, ends_with_our_events)) slumber.only_nap();
-            // Stays awake until the condition has come upon it.
-            if (std::ranges::any_of(requests, has_failed)) host::note_poll(true);
-        });
+        wait_until(
+            holds,
+            [requests](endpoint::Slumber& slumber) {
+                if (!std::ranges::all_of(requests, ends_with_our_events)) slumber.only_nap();
+                // Stays awake until the condition has come upon it.
+                if (std::ranges::any_of(requests, has_failed)) host::note_poll(true);
+            },
+            poll);
     });
 }
 

@@ -3,8 +3,6 @@
 namespace yuba::collective {
 namespace {
 
-constexpr unsigned idle_turns_per_check = 64;
-
 // Writers hold the agenda's lock.
 void change(std::atomic<size_t>& counter, int by) {
     counter.store(counter.load(std::memory_order_relaxed) + by, std::memory_order_relaxed);
@@ -16,7 +14,6 @@ void Agenda::add(Queue& queue, Pending& pending, const Job& job) {
     std::unique_lock lock(mutex_);
     pending.job_ = &job;
     pending.is_unattended_ = endpoint_ != nullptr && queue.channel_.prepare_for_background(job);
-    if (pending.is_unattended_ && !std::exchange(is_attached_, true)) endpoint_->attach(*this);
     change(open_, +1);
     change(unattended_, pending.is_unattended_ ? +1 : 0);
     if (queue.jobs_.empty()) queues_.push_back(queue);
@@ -45,6 +42,16 @@ bool Agenda::advance() noexcept {
     return lock && advance_all(Thread::background);
 }
 
+void Agenda::prepare(endpoint::Slumber& slumber) noexcept {
+    if (is_empty()) return;
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    if (!lock || !ended_.empty()) return slumber.only_nap();
+    for (Queue& queue : queues_) {
+        queue.channel_.prepare(slumber);
+        if (!queue.has_started_) slumber.only_nap();
+    }
+}
+
 bool Agenda::advance_all(Thread thread) {
     is_advancing_ = true;
     bool moved = false;
@@ -64,7 +71,6 @@ bool Agenda::advance_queue(Queue& queue, Thread thread) {
         Channel& channel = queue.channel_;
         const Progress progress =
             std::exchange(queue.has_started_, true) ? channel.advance() : channel.start(*pending.job_);
-        if (progress == Progress::none && ++queue.idle_turns_ % idle_turns_per_check == 0) channel.check();
         if (progress == Progress::none || progress == Progress::some) return moved || progress == Progress::some;
 
         queue.has_started_ = false;

@@ -39,7 +39,6 @@ private:
     Channel channel_;
     endpoint::List<Pending> jobs_;
     bool has_started_ = false;  // the first of them
-    unsigned idle_turns_ = 0;
 };
 
 // Advances all of a process's nonblocking collectives: when the application polls, and between hosts also from the
@@ -47,7 +46,9 @@ private:
 class Agenda final : endpoint::Errand {
 public:
     // With the endpoint that the messengers use, if there is one.
-    explicit Agenda(endpoint::Endpoint* endpoint) : endpoint_(endpoint) {}
+    explicit Agenda(endpoint::Endpoint* endpoint) : endpoint_(endpoint) {
+        if (endpoint != nullptr) endpoint->attach(*this);
+    }
     Agenda(const Agenda&) = delete;
     Agenda& operator=(const Agenda&) = delete;
     // The endpoint must be closed by now.
@@ -64,13 +65,13 @@ private:
 
     bool advance() noexcept override;
     [[nodiscard]] bool has_work() const noexcept override { return unattended_ != 0; }
+    void prepare(endpoint::Slumber& slumber) noexcept override;
 
     bool advance_all(Thread thread);
     bool advance_queue(Queue& queue, Thread thread);
     void announce(std::unique_lock<std::recursive_mutex>& lock);
 
     endpoint::Endpoint* endpoint_;
-    bool is_attached_ = false;
     std::atomic<size_t> open_ = 0;        // jobs whose end has not been announced
     std::atomic<size_t> unattended_ = 0;  // jobs that the background thread may advance
 

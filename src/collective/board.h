@@ -5,10 +5,11 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "host/doorbell.h"
 #include "schedule/plan.h"
 
 // The shared memory from which a process serves the collectives of all its communicators. Only its owner writes to it,
-// but for the count of departures. All zeros is the empty state.
+// but for the bells and the count of departures. All zeros is the empty state.
 namespace yuba::collective {
 
 // What a member tells the others in one round.
@@ -39,9 +40,10 @@ struct Board {
     static constexpr size_t desk_count = 128;
     static constexpr size_t stage_count = 4;
 
+    host::Bells bells;  // of those who sleep until the owner posts or releases a round
     std::array<Desk, desk_count> desks;
     std::array<Stage, stage_count> stages;
 };
-static_assert(sizeof(Board) == 1424 * 1024, "a change of layout needs a new wire version");
+static_assert(sizeof(Board) == 1428 * 1024, "a change of layout needs a new wire version");
 
 }  // namespace yuba::collective

@@ -38,7 +38,9 @@ Progress Channel::advance(unsigned looks) noexcept {
     if (state_ != State::ready) [[unlikely]]
         return advance_unready();
     try {
-        return advance_job(looks);
+        const Progress progress = advance_job(looks);
+        if (progress == Progress::none) check_if_due();
+        return progress;
     } catch (...) {
         fail();
         return advance_unready();
@@ -130,14 +132,19 @@ void Channel::form_team() {
     run_.join(std::make_shared<Team>(std::move(members), group_->own_member(), first_round));
 }
 
-void Channel::check() noexcept {
-    if (state_ >= State::winding_down || Clock::now() < next_check_) return;
-    next_check_ = Clock::now() + check_period;
-    try {
-        run_.check();
-    } catch (...) {
-        fail();
-    }
+// Notices a lost rank even if that is not the one awaited. The coarse clock takes only a few nanoseconds to read.
+void Channel::check_if_due() {
+    timespec time{};
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+    const auto now = std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+    if (now < next_check_) return;
+    // A channel that is soon gone again need never look.
+    if (std::exchange(next_check_, now + check_period) != std::chrono::nanoseconds::zero()) run_.check();
+}
+
+void Channel::prepare(endpoint::Slumber& slumber) const {
+    if (state_ == State::ready || state_ == State::introducing) return run_.prepare(slumber);
+    slumber.only_nap();
 }
 
 [[gnu::noinline]] void Channel::fail() noexcept {

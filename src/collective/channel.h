@@ -23,8 +23,8 @@ public:
     Progress start(const Job& job, unsigned looks = 1) noexcept;
     // Called until it says `finished` or `failed`. It looks so many times for a round that a member has not posted.
     Progress advance(unsigned looks = 1) noexcept;
-    // For a job that has not moved for a while: notices a lost rank even if that is not the one it is waiting for.
-    void check() noexcept;
+    // Before a thread sleeps while a job is under way.
+    void prepare(endpoint::Slumber& slumber) const;
     // Why a job failed. The ranks are no longer in step then, so every later job fails too.
     [[nodiscard]] const std::exception_ptr& failure() const { return failure_; }
 
@@ -43,6 +43,7 @@ private:
     Progress advance_unready() noexcept;
     bool seek_team();
     void form_team();
+    void check_if_due();
     void fail() noexcept;
 
     State state_ = State::ready;
@@ -62,7 +63,7 @@ private:
     Job introduction_;
     bool has_met_members_ = false;
     std::exception_ptr failure_;
-    Clock::time_point next_check_;
+    std::chrono::nanoseconds next_check_{};
     Clock::time_point wind_down_deadline_;
 };
 

@@ -174,6 +174,15 @@ void Run::end() {
     if (scratch_.bytes) pool_.return_scratch(std::exchange(scratch_, {}));
 }
 
+void Run::prepare(endpoint::Slumber& slumber) const {
+    if (first_lane_.next == first_lane_.end || !team_ || !team_->has_desks()) return;
+    const Step& step = *first_lane_.next;
+    if (step.action == Action::fetch) slumber.listen_to(team_->bells_of(step.peer));
+    if (!step.opens_round) return;
+    for (const int straggler : team_->find_stragglers(first_round_ + step.number))
+        slumber.listen_to(team_->bells_of(straggler));
+}
+
 void Run::check() {
     for (Transfer& transfer : transfers_) transfer.has_finished(messenger_);
     if (team_) team_->check_members();

@@ -7,6 +7,7 @@
 #include "collective/job.h"
 #include "collective/pool.h"
 #include "collective/spill.h"
+#include "endpoint/slumber.h"
 
 namespace yuba::collective {
 
@@ -31,6 +32,8 @@ public:
     // Looks so many times for a round that a member has not posted. Throws an Error if the plan cannot end.
     Progress advance(unsigned looks);
 
+    // Says what the run waits for, other than messages.
+    void prepare(endpoint::Slumber& slumber) const;
     // Throws an Error if a transfer or a member has failed, even one that no lane is waiting for.
     void check();
     // After an Error, called until it returns true: then no buffer is in use. `abandon` may cut that short.

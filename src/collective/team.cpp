@@ -28,6 +28,16 @@ uint64_t Team::find_first_unread_round() const {
     return round;
 }
 
+std::vector<int> Team::find_stragglers(uint64_t round) const {
+    std::vector<int> stragglers;
+    for (int member = 0; member < std::ssize(members_); ++member) {
+        const Desk* desk = members_[member].desk;
+        if (desk != own_desk_ && desk->first_unread_round + schedule::round_slots <= round)
+            stragglers.push_back(member);
+    }
+    return stragglers;
+}
+
 void Team::give_up() const {
     if (has_desks()) own_desk_->given_up = true;
     release(next_round_);

@@ -23,6 +23,7 @@ public:
     Team(std::vector<Member> members, int own_index, uint64_t first_round)
         : members_(std::move(members)),
           own_desk_(members_[own_index].desk),
+          own_bells_(bells_of(own_index)),
           next_round_(first_round),
           first_unread_round_(first_round) {}
     Team(const Team&) = delete;
@@ -32,6 +33,7 @@ public:
     [[nodiscard]] bool has_desks() const { return own_desk_ != nullptr; }
     [[nodiscard]] int rank_of(int member) const { return members_[member].rank; }
     [[nodiscard]] std::byte* board_of(int member) const { return &members_[member].segment->body<std::byte>(); }
+    [[nodiscard]] host::Bells& bells_of(int member) const { return members_[member].segment->body<Board>().bells; }
 
     // Returns the first of them.
     uint64_t take_rounds(uint32_t count) { return (next_round_ += count) - count; }
@@ -46,15 +48,22 @@ public:
             note_read_before(find_first_unread_round());
         return round < first_unread_round_ + schedule::round_slots;
     }
-    void post(Notice& notice, uint64_t stamp) const { notice.stamp.store(stamp, std::memory_order_release); }
+    void post(Notice& notice, uint64_t stamp) const {
+        notice.stamp.store(stamp, std::memory_order_release);
+        own_bells_.ring();
+    }
     // This member will not read the rounds before this one again.
     void release(uint64_t round) const {
-        if (has_desks()) own_desk_->first_unread_round.store(round, std::memory_order_release);
+        if (!has_desks()) return;
+        own_desk_->first_unread_round.store(round, std::memory_order_release);
+        own_bells_.ring();
     }
     // Nor will any other, as the caller has learnt.
     void note_read_before(uint64_t round) { first_unread_round_ = std::max(first_unread_round_, round); }
     // Looks at the other members' desks. Any thread may call this.
     [[nodiscard]] uint64_t find_first_unread_round() const;
+    // Those who keep this member from opening the round.
+    [[nodiscard]] std::vector<int> find_stragglers(uint64_t round) const;
 
     void give_up() const;
     // Throws an Error that names a member who will never arrive.
@@ -63,6 +72,7 @@ public:
 private:
     std::vector<Member> members_;
     Desk* own_desk_;
+    host::Bells& own_bells_;
     uint64_t next_round_;
     uint64_t first_unread_round_;  // by any other member, as far as is known
 };

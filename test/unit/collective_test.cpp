@@ -326,8 +326,7 @@ TEST_F(Collectives, NameTheMemberThatFailed) {
 
     Part barrier(Collective::barrier, {}, 0);
     EXPECT_FALSE(barrier.has_ended(on.channels[0]));
-    on.channels[0].check();
-    ASSERT_TRUE(barrier.has_ended(on.channels[0]));
+    await("the failure", [&] { return barrier.has_ended(on.channels[0]); });
     EXPECT_TRUE(failure_of(0).starts_with("lost rank 2"));
     EXPECT_EQ(on.channels[0].start(root.job), Progress::failed);
 }
