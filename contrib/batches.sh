@@ -2,11 +2,12 @@
 # Compiles or lints several C++ files as one translation unit. Most of a file's time goes on the system's headers, and
 # a batch pays for those once.
 
-# run_batch ACTION FOLDER FILE... calls ACTION UNIT FILE..., where UNIT is a new file in FOLDER that includes the others.
-# ACTION returns 2 if the unit does not compile. Its files may only clash over a local name, so each half is tried then.
+# run_batch ACTION FOLDER LABEL FILE... calls ACTION UNIT FILE..., where UNIT is a new file FOLDER/LABEL.*.cpp that
+# includes the others. ACTION returns 2 if the unit does not compile. Its files may only clash over a local name, so
+# each half is tried then.
 run_batch() {
-    local action=$1 folder=$2 files=("${@:3}") status=0
-    local unit=$folder/${files[0]//\//-} half=$((${#files[@]} / 2))
+    local action=$1 folder=$2 label=$3 files=("${@:4}") status=0
+    local unit=$folder/$label.${files[0]//\//-} half=$((${#files[@]} / 2))
     printf '#include "../../%s"  // NOLINT(bugprone-suspicious-include)\n' "${files[@]}" >"$unit"
     "$action" "$unit" "${files[@]}" >"$unit.log" 2>&1 || status=$?
     if ((status != 2 || half == 0)); then
@@ -15,13 +16,13 @@ run_batch() {
     fi
     echo "Splitting a batch, which is slower: $(grep 'error:' "$unit.log" | grep --max-count=1 -v warnings-as-errors)"
     status=0
-    run_batch "$action" "$folder" "${files[@]:0:half}" || status=1
-    run_batch "$action" "$folder" "${files[@]:half}" || status=1
+    run_batch "${@:1:3}" "${files[@]:0:half}" || status=1
+    run_batch "${@:1:3}" "${files[@]:half}" || status=1
     return $status
 }
 
-# run_batches ACTION FOLDER runs each line of its input as a batch, on all cores, the longest first. FOLDER is emptied,
-# and must lie two levels below the top of the source tree.
+# run_batches ACTION FOLDER runs each line of its input, LABEL FILE..., as a batch, on all cores, the longest first.
+# FOLDER is emptied, and must lie two levels below the top of the source tree.
 run_batches() {
     rm -rf "$2"
     mkdir -p "$2"
@@ -30,30 +31,62 @@ run_batches() {
         xargs --no-run-if-empty --max-lines=1 --max-procs="$(nproc)" bash -c 'run_batch "$@"' batch "$1" "$2"
 }
 
-# in_make BUILD COMMAND [VARIABLE=VALUE...] runs a command in a configured build folder, with its Makefile's variables.
-in_make() { make --silent --directory="$1" --eval "in-make: ; $2" "${@:3}" in-make; }
+# The rest takes the compiler and the sources from the configured folder $build, and adds $flags. Both must be exported.
+# A TARGET is a program or library as Automake's variables spell it, such as libyuba_la.
 
-sources_of() { in_make "${build:?}" "echo \$($1_SOURCES)" | tr ' ' '\n' | grep '\.cpp$'; }
+# in_make COMMAND [VARIABLE=VALUE...] runs a command in the build folder, with its Makefile's variables.
+in_make() { make --silent --directory="${build:?}" --eval "in-make: ; $1" "${@:2}" in-make; }
 
-# Warnings are left to the main build, since GCC has more of them for a file that is included.
-# shellcheck disable=SC2016
-compile_unit() {
-    in_make "$build" '$(CXXCOMPILE) $(GTEST_CFLAGS) -w -c ../$(unit) -o ../$(unit).o' unit="$1" \
-        CXXFLAGS="${flags:?}" || return 2
+# words_of EXPRESSION prints each word of a make expression on a line.
+words_of() { in_make "echo $1" | xargs --no-run-if-empty --max-args=1; }
+
+as_targets() { tr --complement '[:alnum:]\n' _; }
+
+sources_of() { words_of "\$(filter %.cpp,\$($1_SOURCES))"; }
+
+# libraries_of TARGET... prints the project's libraries that these link, directly or not.
+libraries_of() {
+    local target library
+    for target; do
+        for library in $(words_of "\$(filter %.la,\$(${target}_LDADD) \$(${target}_LIBADD))" | as_targets); do
+            echo "$library"
+            libraries_of "$library"
+        done
+    done | sort --unique
 }
 
-# compile_engine FOLDER [TARGET...] compiles the engine and further Automake targets in batches, into FOLDER. It takes
-# the compiler from the configured folder $build, and adds $flags; both must be exported.
-compile_engine() {
+compile_unit() {
+    local name=${1##*/}
+    local target=${name%%.*}
+    in_make "\$(CXX) \$(DEFS) \$(DEFAULT_INCLUDES) \$(or \$(${target}_CPPFLAGS),\$(AM_CPPFLAGS)) \$(CPPFLAGS) \
+        \$(or \$(${target}_CXXFLAGS),\$(AM_CXXFLAGS)) ${flags:?} -c ../$1 -o ../$1.o" || return 2
+}
+
+# compile_targets FOLDER TARGET... leaves the objects of each as FOLDER/TARGET.*.o. It cuts a target between folders,
+# into at most a batch for each core, and leaves out the sources that match the regular expression $except.
+compile_targets() {
     local target
     export -f in_make
-    for target in libyuba_la libdiscovery_la "${@:2}"; do
-        sources_of "$target" | awk -F / '{ batch[$2] = batch[$2] " " $0 } END { for (name in batch) print batch[name] }'
+    for target in "${@:2}"; do
+        sources_of "$target" | awk -v except="${except:-^$}" '$0 !~ except' |
+            sort --stable --field-separator=/ --key=1,2 |
+            awk -F / -v target="$target" -v cores="$(nproc)" '
+                { file[NR] = $0; folder[NR] = $1 "/" $2 }
+                END {
+                    for (n = 1; n <= NR; n++) {
+                        if (folder[n] != folder[n - 1]) part = int((n - 1) * cores / NR)
+                        batch[part] = batch[part] " " file[n]
+                    }
+                    for (part in batch) print target batch[part]
+                }'
     done | run_batches compile_unit "$1"
 }
 
-# link_engine FOLDER PROGRAM ARGUMENT... links what compile_engine left in FOLDER with further objects and libraries.
-link_engine() {
-    local engine=("$1"/src-*.o)
-    in_make "$build" "\$(CXXCOMPILE) -o ../$2 ${engine[*]/#/../} ${*:3} \$(ENGINE_LIBS)" CXXFLAGS="$flags"
+# objects_in FOLDER TARGET... prints what compile_targets left of these, as paths from the build folder.
+objects_in() {
+    local target
+    for target in "${@:2}"; do find "$1" -name "$target.*.o" -printf '../%p '; done
 }
+
+# link_program PROGRAM ARGUMENT... links objects, sources and libraries, named by make expressions.
+link_program() { in_make "\$(CXXCOMPILE) -o ../$1 ${*:2}" CXXFLAGS="$flags"; }
