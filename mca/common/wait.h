@@ -72,9 +72,11 @@ private:
 // given, by `listen_to` or `only_nap`. A condition that advances some work must tell host::note_poll when it does.
 template <typename Condition, typename Prepare = OnlyTheEndpoint, typename Poll = UsualPoll>
 void wait_until(Condition holds, Prepare prepare = {}, Poll poll = {}) {
-    constexpr unsigned polls_of_short_wait = 64;
+    // A short wait reads no clock. On a crowded core it is cut shorter, as any poll may give a time slice away.
+    constexpr unsigned polls_of_short_wait = 2048;
+    constexpr unsigned polls_on_crowded_core = 32;
     for (unsigned polls = 0; !holds(); ++polls) {
-        if (polls == polls_of_short_wait) [[unlikely]]
+        if (polls == polls_of_short_wait || (polls == polls_on_crowded_core && host::is_crowded())) [[unlikely]]
             return LongWaitFor(holds, prepare, poll).see_through();
         poll();
     }
