@@ -42,4 +42,5 @@ include test/cluster/Makefile.include
 include test/faces/Makefile.include
 include test/placement/Makefile.include
 include test/power/Makefile.include
+include test/compatibility/Makefile.include
 endif
