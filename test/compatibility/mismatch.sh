@@ -30,8 +30,8 @@ on_changed_h1 'rm mca_coll_yuba.so' '^yuba \[h1.*coll/yuba is asked for, but can
 on_changed_h1 'rm mca_*' 'rank 0 on h0 runs coll/yuba, but rank 1 on h1 does not' by-hand
 on_changed_h1 "sed -i 's/${version//./[.]}/9${version:1}/g' mca_coll_yuba.so" "rank 1 on h1 has Yuba 9${version:1}" pml
 
-# The first rank's options end at the colon.
-and_h1=(--host h0 -n 1 "$witness" : --host h1 -n 1 env)
+# shellcheck disable=SC2016 # for each rank's shell
+and_h1=(--host 'h0,h1' -n 2 bash -c '[[ $HOSTNAME == h0 ]] || export "${0?}"; exec "$@"')
 expect_refusal 'rank 1 on h1 has YUBA_GATES=ring' pml "${and_h1[@]}" YUBA_GATES=ring "$witness"
 expect_refusal 'rank 1 on h1 has topo/yuba off' pml "${and_h1[@]}" OMPI_MCA_topo_yuba_priority=0 "$witness"
 
