@@ -38,7 +38,7 @@ void require_components() {
 }
 
 void publish_terms(std::string_view framework, std::initializer_list<std::string_view> settings) {
-    std::string terms = fmt::format("Yuba {}\n", PACKAGE_VERSION);
+    std::string terms = fmt::format("Yuba {}\n", YUBA_VERSION);
     for (const char* other : optional_frameworks) {
         terms += fmt::format("{}/yuba {}\n", other, is_asked_for(other) ? "on" : "off");
     }

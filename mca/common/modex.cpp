@@ -16,6 +16,25 @@ void publish(std::string_view name, std::string_view bytes) {
     if (result != OMPI_SUCCESS) throw Error("cannot publish this rank's {}: error {} of PMIx", name, result);
 }
 
+#if OMPI_MAJOR_VERSION >= 5
+
+// Open MPI's own macro would wait for ever for a note that was never left.
+std::optional<std::string> look_up(ompi_proc_t& process, std::string_view name) {
+    constexpr int patience_seconds = 10;
+    pmix_info_t limit{};
+    PMIx_Info_load(&limit, PMIX_TIMEOUT, &patience_seconds, PMIX_INT);
+    pmix_proc_t owner{};
+    OPAL_PMIX_CONVERT_NAME(&owner, &process.super.proc_name);
+
+    pmix_value_t* note = nullptr;
+    if (PMIx_Get(&owner, modex_key(name).c_str(), &limit, 1, &note) != PMIX_SUCCESS) return std::nullopt;
+    std::string bytes(note->data.bo.bytes, note->data.bo.size);
+    PMIX_VALUE_RELEASE(note);
+    return bytes;
+}
+
+#else
+
 std::optional<std::string> look_up(ompi_proc_t& process, std::string_view name) {
     const std::string key = modex_key(name);
     int result = OMPI_SUCCESS;
@@ -26,5 +45,7 @@ std::optional<std::string> look_up(ompi_proc_t& process, std::string_view name) 
     if (result != OMPI_SUCCESS) return std::nullopt;
     return std::string(bytes, bytes + size);
 }
+
+#endif
 
 }  // namespace yuba::mca

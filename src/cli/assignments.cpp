@@ -32,6 +32,10 @@ bool is_option(std::string_view word, std::string_view name) {
     return word.starts_with('-') && word.substr(word.starts_with("--") ? 2 : 1) == name;
 }
 
+bool sets_parameter(std::string_view word) {
+    return is_option(word, "mca") || is_option(word, "gmca") || is_option(word, "omca") || is_option(word, "gomca");
+}
+
 class Finder {
 public:
     std::vector<Assignment> find(std::span<const std::string> arguments) && {
@@ -77,7 +81,7 @@ private:
     void read_options(std::span<const std::string> words, Source source, const std::string& place) {
         for (size_t i = 0; i + 1 < words.size(); ++i) {
             const std::string& name = words[i + 1];
-            if ((is_option(words[i], "mca") || is_option(words[i], "gmca")) && i + 2 < words.size()) {
+            if (sets_parameter(words[i]) && i + 2 < words.size()) {
                 const std::string origin = fmt::format("{} {} {}{}", words[i], name, words[i + 2], place);
                 add_parameter(name, words[i + 2], source, origin).argument = i + 2;
             } else if (is_option(words[i], "x")) {

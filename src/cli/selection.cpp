@@ -182,6 +182,8 @@ private:
             if (given.source == Source::fixed) refuse(given);
             if (given.source == Source::argument) {
                 selection_.arguments[given.argument] = (given.is_exported ? given.variable + '=' : "") + ours->second;
+                // Open MPI 5 hands a plain --mca to PMIx as well, which would search our folders for its own plugins.
+                if (MPI_RELEASE >= 5 && !given.is_exported) selection_.arguments[given.argument - 2] = "--omca";
             }
         }
     }

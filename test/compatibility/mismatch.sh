@@ -28,7 +28,9 @@ on_changed_h1() {
 on_changed_h1 'rm mca_topo_yuba.so' '^yuba \[h1.*topo/yuba is asked for, but cannot be loaded' pml
 on_changed_h1 'rm mca_coll_yuba.so' '^yuba \[h1.*coll/yuba is asked for, but cannot be loaded' pml
 on_changed_h1 'rm mca_*' 'rank 0 on h0 runs coll/yuba, but rank 1 on h1 does not' by-hand
-on_changed_h1 "sed -i 's/${version//./[.]}/9${version:1}/g' mca_coll_yuba.so" "rank 1 on h1 has Yuba 9${version:1}" pml
+# The version after a dash is part of the engine's file name.
+on_changed_h1 "LC_ALL=C sed -Ei 's/([^-])${version//./[.]}/\\19${version:1}/g' mca_coll_yuba.so" \
+    "rank 1 on h1 has Yuba 9${version:1}" pml
 
 # shellcheck disable=SC2016 # for each rank's shell
 and_h1=(--host 'h0,h1' -n 2 bash -c '[[ $HOSTNAME == h0 ]] || export "${0?}"; exec "$@"')

@@ -31,6 +31,11 @@ needs() {
     for program; do command -v "$program" >/dev/null || skip "$program is not installed"; done
 }
 
+is_open_mpi_4() { [[ $("$MPIRUN" --version) == *") 4."* ]]; }
+
+# The mpirun of Debian 13 crashes on a job of several programs, with or without Yuba.
+can_mix_programs() { { "$MPIRUN" --oversubscribe -n 1 true : -n 1 true; } </dev/null &>/dev/null; }
+
 # Starts the test again on h0 of a testbed with these options, or skips it if there can be none. Call this first.
 on_testbed() {
     [[ -z ${TEST_ON_TESTBED-} ]] || return 0
@@ -60,9 +65,9 @@ launch() {
         provider) launcher=(yuba run --via provider "${run_options[@]}") ;;
         by-hand)
             route=provider
-            launcher=("$MPIRUN" --mca pml cm --mca mtl ofi -x FI_PROVIDER=yuba --mca coll_yuba_priority 100
-                -x "FI_PROVIDER_PATH=$TEST_PREFIX/lib/libfabric"
-                --mca mca_base_component_path "$TEST_PREFIX/lib/openmpi:SYSTEM_DEFAULT")
+            launcher=(env "OMPI_MCA_mca_base_component_path=$TEST_PREFIX/lib/openmpi:SYSTEM_DEFAULT"
+                "$MPIRUN" --mca pml cm --mca mtl ofi -x FI_PROVIDER=yuba --mca coll_yuba_priority 100
+                -x "FI_PROVIDER_PATH=$TEST_PREFIX/lib/libfabric")
             ;;
         ob1 | ucx)
             launcher=("$MPIRUN" --mca pml "$route" --mca coll_yuba_priority 100
