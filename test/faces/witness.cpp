@@ -41,7 +41,7 @@ const char* carrier_of_ring(int rank, int next, int previous) {
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     require(received == previous);
     if (messages() == before) return "stock";
-    return is_loaded("/mca_pml_cm.so") ? "provider" : "pml";
+    return is_loaded("/mca_pml_yuba.so") ? "pml" : "provider";
 }
 
 const char* carrier_of_barrier() {
