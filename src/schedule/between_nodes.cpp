@@ -10,17 +10,9 @@
 namespace yuba::schedule {
 namespace {
 
-static_assert(static_cast<size_t>(Counter::direct_gates) - static_cast<size_t>(Counter::doubling_gates) + 1 ==
-              algorithm_names.size());
-
-void note(const Party& party, Algorithm algorithm) {
-    party.builder.note_algorithm(
-        static_cast<Counter>(static_cast<int>(Counter::doubling_gates) + static_cast<int>(algorithm)));
-}
-
 Method choose(const Party& party, Task task, Order order, size_t bytes) {
     const Method method = choose_method(party.network, party.settings, task, order, bytes);
-    note(party, method.algorithm);
+    party.builder.note_algorithm(counter_of(method.algorithm));
     return method;
 }
 
@@ -148,7 +140,7 @@ void alltoall(const Party& party, std::span<const Region> outgoing, std::span<co
 }
 
 void exchange(const Party& party, std::span<const Region> outgoing, std::span<const Region> incoming) {
-    note(party, Algorithm::pairwise);
+    party.builder.note_algorithm(counter_of(Algorithm::pairwise));
     exchange_pairwise(party, outgoing, incoming);
     party.builder.copy(incoming[party.node], outgoing[party.node]);
 }

@@ -21,6 +21,11 @@ struct Method {
     [[nodiscard]] bool keeps_order() const;
 };
 
+constexpr Counter counter_of(Algorithm algorithm) {
+    return static_cast<Counter>(static_cast<int>(Counter::doubling_gates) + static_cast<int>(algorithm));
+}
+static_assert(counter_of(Algorithm::direct) == Counter::direct_gates);
+
 // An allreduce and a scan have roots of their own.
 std::shared_ptr<const Forest> forest_of(const Network& network, const Method& method, int root);
 // For sliced_ring, bruck and flood.

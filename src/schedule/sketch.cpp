@@ -22,7 +22,10 @@ Sketch::Sketch(const Cabling& cabling, bool heeds_speeds)
 void Sketch::add(int from, int to, double bytes, double stands_for) {
     const int sender = cabling_.host_of(from);
     const int receiver = cabling_.host_of(to);
-    if (sender == receiver) return ledger_.add_message(from, to, 1, bytes);
+    if (sender == receiver) {
+        occupy(to, from_memory, bytes * assumed.combining_seconds);
+        return ledger_.add_message(from, to, 0, bytes);
+    }
 
     const std::span<const topology::Vertex> neighbours = cabling_.cables().neighbours(sender);
     const size_t cable = std::ranges::find(neighbours, receiver) - neighbours.begin();

@@ -18,10 +18,10 @@ public:
     [[nodiscard]] topology::Cost cost() const { return ledger_.cost(); }
 
 private:
-    // Each host has these links, and then its cables.
-    enum Link : size_t { to_switch, from_switch, to_any_cable, from_any_cable, first_cable };
+    // Each node has these links, and then its cables.
+    enum Link : size_t { from_memory, to_switch, from_switch, to_any_cable, from_any_cable, first_cable };
 
-    void occupy(int host, size_t link, double seconds) { ledger_.occupy(host * links_a_host_ + link, seconds); }
+    void occupy(int node, size_t link, double seconds) { ledger_.occupy(node * links_a_host_ + link, seconds); }
 
     const Cabling& cabling_;
     size_t links_a_host_;

@@ -9,12 +9,12 @@ namespace yuba::topology {
 
 double Cost::seconds(size_t pieces) const {
     const auto count = static_cast<double>(pieces);
-    return waiting + moving / count + (count - 1) * (busiest_host + busiest_link / count);
+    return waiting + moving / count + (count - 1) * (most_handling + most_moving / count);
 }
 
 size_t Cost::quickest_pieces() const {
-    if (moving <= busiest_link || busiest_host <= 0) return 1;
-    return std::max(size_t{1}, static_cast<size_t>(std::llround(std::sqrt((moving - busiest_link) / busiest_host))));
+    if (moving <= most_moving || most_handling <= 0) return 1;
+    return std::max(size_t{1}, static_cast<size_t>(std::llround(std::sqrt((moving - most_moving) / most_handling))));
 }
 
 void Ledger::Tally::add(size_t index, double amount) {
@@ -34,30 +34,33 @@ double Ledger::Tally::end_round(double times) {
 }
 
 Ledger::Ledger(const CostModel& model, size_t hosts, size_t links)
-    : model_(model), links_(std::max(links, size_t{1})), messages_(2 * hosts), received_bytes_(hosts) {}
+    : model_(model), links_(std::max(links, size_t{1})), messages_(2 * hosts), combining_(hosts) {}
 
 void Ledger::add_message(size_t from, size_t to, size_t hops, double bytes) {
-    messages_.add(2 * from, 1);
-    messages_.add(2 * to + 1, 1);
-    received_bytes_.add(to, bytes);
+    constexpr double weight_in_shared_memory = 0.05;
+    const double weight = hops == 0 ? weight_in_shared_memory : 1;
+    messages_.add(2 * from, weight);
+    messages_.add(2 * to + 1, weight);
+    combining_.add(to, bytes * model_.combining_seconds);
     longest_path_ = std::max(longest_path_, hops);
 }
 
 bool Ledger::end_round(uint64_t times, bool combines) {
     const auto repeats = static_cast<double>(times);
-    const double busy = links_.end_round(repeats);
+    const double combining_repeats = combines ? repeats : 0;
+    cost_.moving += repeats * links_.end_round(repeats) + combining_repeats * combining_.end_round(combining_repeats);
     const double messages = messages_.end_round(repeats);
-    const double received = received_bytes_.end_round(repeats);
-    const auto hops = static_cast<double>(std::exchange(longest_path_, 0));
-    if (hops == 0) return false;
-    cost_.waiting += repeats * (model_.message_seconds + model_.relay_seconds * (hops - 1) +
-                                model_.handling_seconds() * (messages - 1));
-    cost_.moving += repeats * (busy + (combines ? received * model_.combining_seconds : 0));
-    return true;
+    cost_.waiting += repeats * messages * model_.handling_seconds();
+    if (const auto hops = static_cast<double>(std::exchange(longest_path_, 0)); hops > 0) {
+        const double on_the_way = model_.message_seconds - model_.handling_seconds();
+        cost_.waiting += repeats * (on_the_way + model_.relay_seconds * (hops - 1));
+    }
+    return messages > 0;
 }
 
 Cost Ledger::cost() const {
-    return {cost_.waiting, cost_.moving, links_.most(), messages_.most() * model_.handling_seconds()};
+    return {cost_.waiting, cost_.moving, messages_.most() * model_.handling_seconds(),
+            links_.most() + combining_.most()};
 }
 
 // Each port is two links: the way out, and then the way in from a switch.
@@ -98,16 +101,16 @@ void CostMeter::end_round(uint64_t times, bool combines) {
 }
 
 Estimate CostMeter::estimate(size_t pieces) const {
-    const Cost cost = ledger_.cost();
     Estimate estimate = counts_;
     estimate.messages *= pieces;
     estimate.hops *= pieces;
-    estimate.seconds = cost.seconds(pieces);
-    if (cost.busiest_link == 0) return estimate;
+    estimate.seconds = ledger_.cost().seconds(pieces);
+    const double busy = ledger_.seconds_of_busiest_link();
+    if (busy == 0) return estimate;
     const Port port = ports_[ledger_.busiest_link() % ports_.size()];
-    const double bytes = cost.busiest_link / model_.seconds_a_byte(router_.fabric().speed(port));
+    const double bytes = busy / model_.seconds_a_byte(router_.fabric().speed(port));
     estimate.busiest = {port, ledger_.busiest_link() >= ports_.size(), static_cast<uint64_t>(std::llround(bytes)),
-                        cost.busiest_link};
+                        busy};
     return estimate;
 }
 

@@ -31,13 +31,14 @@ struct CostModel {
 
 // Of some rounds, in seconds.
 struct Cost {
-    double waiting = 0;       // whatever the bytes
-    double moving = 0;        // in proportion to them
-    double busiest_link = 0;  // over all rounds
-    double busiest_host = 0;  // likewise, for handling its messages
+    double waiting = 0;  // whatever the bytes
+    double moving = 0;   // in proportion to them
+    // The same two, of the link and the host that are busiest over all rounds.
+    double most_handling = 0;
+    double most_moving = 0;
 
     [[nodiscard]] Cost for_bytes_times(double factor) const {
-        return {waiting, moving * factor, busiest_link * factor, busiest_host};
+        return {waiting, moving * factor, most_handling, most_moving * factor};
     }
     [[nodiscard]] double seconds(size_t pieces = 1) const;
     [[nodiscard]] size_t quickest_pieces() const;
@@ -48,6 +49,7 @@ class Ledger {
 public:
     Ledger(const CostModel& model, size_t hosts, size_t links);
 
+    // A message of no hops stays inside a host.
     void add_message(size_t from, size_t to, size_t hops, double bytes);
     void occupy(size_t link, double seconds) { links_.add(link, seconds); }
     // Ends a round, which happens that many `times`. Returns whether it had any message.
@@ -55,6 +57,7 @@ public:
 
     [[nodiscard]] Cost cost() const;
     [[nodiscard]] size_t busiest_link() const { return links_.largest(); }
+    [[nodiscard]] double seconds_of_busiest_link() const { return links_.most(); }
 
 private:
     class Tally {
@@ -77,7 +80,7 @@ private:
     CostModel model_;
     Tally links_;
     Tally messages_;  // for each host, those sent and then those received
-    Tally received_bytes_;
+    Tally combining_;
     size_t longest_path_ = 0;
     Cost cost_;
 };

@@ -1,9 +1,10 @@
 #include <bit>
-#include <numeric>
 
 #include "fabrics.h"
 #include "proof.h"
 #include "schedule/builder.h"
+#include "schedule/method.h"
+#include "seats.h"
 
 namespace yuba::test {
 namespace {
@@ -13,61 +14,16 @@ using schedule::Collective;
 using schedule::Order;
 using schedule::Plan;
 using schedule::Seat;
-using Seats = std::vector<Seat>;
+
+// The sanitizers take four times as long, and would meet no new code on many ranks.
+#ifdef __SANITIZE_ADDRESS__
+constexpr int most_ranks = 18;
+#else
+constexpr int most_ranks = 128;
+#endif
 
 // A thorough run draws this many cases wherever the usual one draws one.
 int draws() { return std::getenv("TEST_THOROUGH") != nullptr ? 12 : 1; }
-
-Seats on_hosts(const std::vector<int>& hosts) {
-    Seats seats;
-    for (const int host : hosts) seats.push_back({{static_cast<uint64_t>(host), std::nullopt}, {}});
-    return seats;
-}
-
-Seats on_hosts_of_their_own(int count) {
-    std::vector<int> hosts(count);
-    std::iota(hosts.begin(), hosts.end(), 0);
-    return on_hosts(hosts);
-}
-
-Seats on_working_nodes(const topology::Fabric& fabric) {
-    Seats seats;
-    for (topology::NodeId node = 0; node < fabric.size(); ++node) {
-        if (fabric.works(node, {})) seats.push_back({{node, node}, {}});
-    }
-    return seats;
-}
-
-Seats shuffled(Seats seats, Random& random) {
-    for (size_t count = seats.size(); count > 1; --count) std::swap(seats[count - 1], seats[random.below(count)]);
-    return seats;
-}
-
-enum class Fault { none, node, cable };
-
-topology::Fabric with_fault(const char* shape_text, Fault fault, Random& random) {
-    const topology::Fabric whole = topology::Fabric::from_shape(shape_text);
-    const auto victim = static_cast<topology::NodeId>(random.below(whole.size()));
-    topology::FabricBuilder builder(whole.shape());
-    for (topology::NodeId node = 0; node < whole.size(); ++node) builder.add_host(fmt::format("h{}", node));
-    if (fault == Fault::node) builder.fail_host(victim);
-    for (topology::NodeId node = 0; node < whole.size(); ++node) {
-        for (const topology::NodeId other : whole.cabled_neighbours(node, {})) {
-            const bool fails = fault == Fault::cable && (node == victim || other == victim);
-            if (node < other) builder.add_cable({node, {}, fails}, {other});
-            if (fails) fault = Fault::none;
-        }
-    }
-    return std::move(builder).build();
-}
-
-std::vector<Collective> collectives_of(Task task) {
-    using enum Collective;
-    constexpr std::array first = {broadcast, reduce, allreduce, scan,    reduce_scatter,
-                                  allgather, gather, scatter,   alltoall};
-    if (task == Task::scan) return {scan, exclusive_scan};
-    return {first[static_cast<size_t>(task)]};
-}
 
 bool reduces(Collective collective) {
     return collective >= Collective::reduce && collective <= Collective::reduce_scatter;
@@ -87,10 +43,6 @@ Case draw_case(Random& random, Collective collective, int ranks, size_t most_byt
     return call;
 }
 
-Counter counter_of(Algorithm algorithm) {
-    return static_cast<Counter>(static_cast<int>(Counter::doubling_gates) + static_cast<int>(algorithm));
-}
-
 bool keeps_order(Task task, Algorithm algorithm) {
     using enum Algorithm;
     if (task == Task::reduce) return algorithm == binomial || algorithm == ring;
@@ -98,6 +50,7 @@ bool keeps_order(Task task, Algorithm algorithm) {
 }
 
 void prove_each_algorithm(const Seats& seats, const topology::Fabric* fabric, Random& random) {
+    if (std::ssize(seats) > most_ranks) return;
     Settings settings = settings_with();
     const Cast cast(seats, fabric, settings);
     for (size_t index = 0; index < task_names.size() * draws(); ++index) {
@@ -114,13 +67,14 @@ void prove_each_algorithm(const Seats& seats, const topology::Fabric* fabric, Ra
                     << name_of(algorithm) << " on " << cast.size() << " ranks: " << call.text();
                 const std::vector<Counter>& used = actors.front().plan.algorithms;
                 const bool is_idle = actors.front().plan.transfers == 0;
-                ASSERT_TRUE(is_idle || used == std::vector{counter_of(algorithm)}) << name_of(algorithm) << call.text();
+                ASSERT_TRUE(is_idle || used == std::vector{schedule::counter_of(algorithm)}) << name_of(algorithm) << call.text();
             }
         }
     }
 }
 
 void prove_each_collective(const Seats& seats, const topology::Fabric* fabric, Random& random, size_t most_bytes) {
+    if (std::ssize(seats) > most_ranks) return;
     const Settings settings = settings_with();
     const Cast cast(seats, fabric, settings);
     for (size_t index = 0; index < schedule::collective_count * draws(); ++index) {
@@ -200,7 +154,7 @@ TEST(Plans, HoldOnHostsOf128Cores) {
     prove_each_collective(seats, nullptr, random, 64 << 10);
     // Partly filled, partly unbound, out of order, and beside a second host.
     seats = shuffled(seats, random);
-    seats.resize(75);
+    seats.resize(std::min(75, most_ranks));
     for (Seat& seat : seats) {
         if (random.one_in(9)) seat.locality = {};
         if (random.one_in(6)) seat.site.host = 1;

@@ -46,7 +46,7 @@ TEST(Prediction, MatchesCountsDoneByHand) {
 
 TEST(Prediction, LetsEachFurtherPieceCostOnlyTheBusiestLinkAndHost) {
     // Four pieces of 3 go over three links in a row.
-    const topology::Cost chain{.waiting = 300, .moving = 36, .busiest_link = 12, .busiest_host = 1.5};
+    const topology::Cost chain{.waiting = 300, .moving = 36, .most_handling = 1.5, .most_moving = 12};
     EXPECT_DOUBLE_EQ(chain.seconds(4), 300 + 3 * 3 + 3 * (3 + 1.5));
     EXPECT_EQ(chain.quickest_pieces(), 4U);
 }
