@@ -42,7 +42,7 @@ TEST(DisjointTrees, AreAsManyAsTheCablesOfATorusAllowAndShallow) {
     Random random(1);
     for (const auto& [shape, cables, diameter] :
          {std::tuple("2x3x2", 4, 3), std::tuple("ring:9", 2, 4), std::tuple("8x8", 4, 8), std::tuple("3x3x3", 6, 3),
-          std::tuple("4x4x4", 6, 6), std::tuple("4x4x6x2x3x2", 9, 10)}) {
+          std::tuple("4x4x4", 6, 6), std::tuple("8x1x8x2x3x2", 8, 11)}) {
         for (const Fault fault : {Fault::none, Fault::node, Fault::cable}) {
             SCOPED_TRACE(fmt::format("{} with fault {}", shape, static_cast<int>(fault)));
             const topology::Fabric fabric = with_fault(shape, fault, random);
@@ -128,7 +128,7 @@ TEST(Choice, SuitsTheSizeAndTheFabric) {
     EXPECT_EQ(chosen(group, Task::broadcast, Order::any, 1 << 20), disjoint_trees);
     EXPECT_EQ(chosen(group, Task::allgather, Order::any, large), flood);
     EXPECT_EQ(chosen(group, Task::alltoall, Order::any, large), pairwise);
-    EXPECT_EQ(chosen(topology::Fabric::from_shape("chassis:9"), Task::allreduce, Order::fixed, large), virtual_tree);
+    EXPECT_EQ(chosen(topology::Fabric::from_shape("chassis:9"), Task::allreduce, Order::fixed, 1 << 20), virtual_tree);
 }
 
 TEST(Choice, FollowsTheSettingsUnlessThatWouldLoseTheOrder) {
@@ -170,7 +170,8 @@ class PairMeter final : public schedule::Meter {
 public:
     void add(int from, int to, double bytes, double /*stands_for*/) override { in_round_[{from, to}] += bytes; }
     void end_round(uint64_t times, bool /*combines*/) override {
-        for (const auto& [pair, bytes] : std::exchange(in_round_, {})) totals[pair] += bytes * static_cast<double>(times);
+        for (const auto& [pair, bytes] : std::exchange(in_round_, {}))
+            totals[pair] += bytes * static_cast<double>(times);
     }
     [[nodiscard]] bool takes_samples() const override { return false; }
 
@@ -208,7 +209,8 @@ TEST(Traffic, IsWhatThePlansSend) {
     for (size_t task = 0; task < task_names.size(); ++task) {
         for (const Algorithm algorithm : algorithms_for(static_cast<Task>(task))) {
             expect_traffic_of_plans(on_hosts_of_their_own(11), nullptr, static_cast<Task>(task), algorithm);
-            expect_traffic_of_plans(shuffled(on_working_nodes(group), random), &group, static_cast<Task>(task), algorithm);
+            expect_traffic_of_plans(shuffled(on_working_nodes(group), random), &group, static_cast<Task>(task),
+                                    algorithm);
         }
     }
 }

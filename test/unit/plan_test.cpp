@@ -67,7 +67,8 @@ void prove_each_algorithm(const Seats& seats, const topology::Fabric* fabric, Ra
                     << name_of(algorithm) << " on " << cast.size() << " ranks: " << call.text();
                 const std::vector<Counter>& used = actors.front().plan.algorithms;
                 const bool is_idle = actors.front().plan.transfers == 0;
-                ASSERT_TRUE(is_idle || used == std::vector{schedule::counter_of(algorithm)}) << name_of(algorithm) << call.text();
+                ASSERT_TRUE(is_idle || used == std::vector{schedule::counter_of(algorithm)})
+                    << name_of(algorithm) << call.text();
             }
         }
     }

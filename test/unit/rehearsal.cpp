@@ -128,9 +128,9 @@ private:
         rank.actor.memory.write(region, symbols);
     }
 
-    Symbols exact_sum(Rank& rank, Region vectors, size_t size) {
+    Symbols exact_sum(Rank& rank, Region vectors, size_t count, size_t size) {
+        require(vectors.size == count * size, "the vectors are miscounted");
         Symbols total = algebra_.widen(read(rank, vectors.part(0, size)));
-        require(vectors.size % size == 0, "a vector is cut");
         for (size_t start = size; start < vectors.size; start += size) {
             total = algebra_.combine(total, algebra_.widen(read(rank, vectors.part(start, size))));
         }
@@ -146,7 +146,7 @@ private:
             case Action::combine: return algebra_.combine(read(rank, step.first), read(rank, step.second));
             case Action::widen: return algebra_.widen(read(rank, step.first));
             case Action::round: return algebra_.round(read(rank, step.first));
-            case Action::sum: return exact_sum(rank, step.first, step.target.size);
+            case Action::sum: return exact_sum(rank, step.first, step.number, step.target.size);
             default: return read(rank, step.first);
         }
     }
