@@ -29,7 +29,7 @@ constexpr int polls_per_look_at_clock = 16;
 bool spin(Wait& wait, nanoseconds patience) {
     auto idle_since = steady_clock::now();
     for (unsigned seen = host::fruitful_polls();;) {
-        for (int polls = 0; polls < polls_per_look_at_clock; ++polls) {
+        for (int polls = host::is_crowded() ? 1 : polls_per_look_at_clock; polls != 0; --polls) {
             wait.poll();
             if (wait.is_over()) return true;
         }
