@@ -15,5 +15,6 @@ job provider -n 2 -x YUBA_SHARED_MEMORY=off "$scenario" huge
 if [[ -n ${TEST_THOROUGH-} ]]; then
     job pml -n 3 "$scenario" huge-collectives
     # Two ranks share memory, so one of them sends their blocks together.
-    job pml -n 2 "$scenario" huge-collectives : -n 1 -x YUBA_SHARED_MEMORY=off "$scenario" huge-collectives
+    job pml -n 3 bash -c \
+        "((OMPI_COMM_WORLD_RANK < 2)) || export YUBA_SHARED_MEMORY=off; exec ${scenario@Q} huge-collectives"
 fi

@@ -40,10 +40,12 @@ job pml --default-hostfile "$scratch/hostfile" true
 expect_asked 'h1 h2 h3'
 job pml --rankfile "$scratch/rankfile" -n 2 true
 expect_asked 'h2 h3 h4'
-job pml -H h3 -n 1 true : -H 10.200.0.5 -n 1 true
-expect_asked '10.200.0.5 h3'
-job pml --app "$scratch/appfile"
-expect_asked 'h1 h2'
+if can_mix_programs; then
+    job pml -H h3 -n 1 true : -H 10.200.0.5 -n 1 true
+    expect_asked '10.200.0.5 h3'
+    job pml --app "$scratch/appfile"
+    expect_asked 'h1 h2'
+fi
 
 # mpirun itself would need a real Slurm, so it is only asked for its version.
 SLURM_JOB_ID=1 SLURM_JOB_NODELIST='h[1-2,4]' job pml --version

@@ -23,8 +23,8 @@ timeout "$job_timeout" fi_info --env >"$output"
 for setting in $(yuba info | grep -o '^  YUBA_[A-Z_]*'); do expect_output "FI_$setting:"; done
 expect_output 'FI_YUBA_PORT_RANGE:'
 
-timeout "$job_timeout" "$MPIRUN" --oversubscribe --bind-to none -n 2 \
-    --mca mca_base_component_path "$TEST_PREFIX/lib/openmpi:SYSTEM_DEFAULT" "$TEST_BUILD/test/faces/witness" \
+export OMPI_MCA_mca_base_component_path=$TEST_PREFIX/lib/openmpi:SYSTEM_DEFAULT
+timeout "$job_timeout" "$MPIRUN" --oversubscribe --bind-to none -n 2 "$TEST_BUILD/test/faces/witness" \
     >"$output" 2>&1 </dev/null || fail_job "a job with the plugins on its paths failed"
 expect_output '^messages=stock barrier=stock'
 reject_output '=(pml|provider|yuba)'

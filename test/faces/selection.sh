@@ -20,9 +20,11 @@ plain_mpirun() (
 for via in pml provider; do
     selected="messages=$via barrier=yuba gates=ring"
 
-    job $via --host h0 -n 1 -x USERS_OWN=first "$witness" : --host h1 -n 1 "$witness"
-    expect_ranks 1 "$selected own=first"
-    expect_ranks 1 "$selected own="
+    if can_mix_programs; then
+        job $via --host h0 -n 1 -x USERS_OWN=first "$witness" : --host h1 -n 1 "$witness"
+        expect_ranks 1 "$selected own=first"
+        expect_ranks 1 "$selected own="
+    fi
 
     # The parents fill h0, so their children start on h1.
     job $via --host h0:2,h1:2 -n 2 "$witness" spawn

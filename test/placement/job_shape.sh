@@ -43,8 +43,10 @@ expect_true_coordinates
 
 # Plain hosts, from a hostfile, for a job of two programs.
 printf 'h%s slots=2\n' 4 2 6 1 9 >"$scratch/hosts"
-with "--job-shape 2x2" --hostfile "$scratch/hosts" -n 3 "$places" fjmpi : -n 5 "$places" fjmpi
-expect_equal "$(of_ranks 2) $(of_ranks 7)" "h4 h4 h2 h2 h6 h6 h1 h1 2 2 2 2 2 2 2 2"
+if can_mix_programs; then
+    with "--job-shape 2x2" --hostfile "$scratch/hosts" -n 3 "$places" fjmpi : -n 5 "$places" fjmpi
+    expect_equal "$(of_ranks 2) $(of_ranks 7)" "h4 h4 h2 h2 h6 h6 h1 h1 2 2 2 2 2 2 2 2"
+fi
 
 printf '(1,1)\r\n(0,0)\r\n(1,1)\r\n(1,0)\r\n' >"$scratch/vcoords"
 with "--vcoordfile $scratch/vcoords" --host h0:2,h1:2,h2:2,h3:2 "$places" fjmpi

@@ -9,6 +9,7 @@ if [[ -n ${TEST_THOROUGH-} ]]; then rounds=100000 spawns=20; fi
 job pml -n 3 "$scenario" communicator-churn $rounds
 job pml --host h0:3,h1:1 -n 2 --map-by node "$scenario" spawn-and-merge $spawns
 
+is_open_mpi_4 || exit 0 # the next has no ompi-server
 ompi-server --no-daemonize --report-uri "$scratch/server" &
 server=$!
 await test -s "$scratch/server"
