@@ -103,7 +103,7 @@ bool Run::share(const Step& step) {
     if (step.shelf == Shelf::stage)
         shelf = stage_ == nullptr ? nullptr : stage_->pieces[round % schedule::round_slots].data();
     if (shelf != nullptr) [[likely]] {
-        copy_bytes(shelf + step.target.offset, at(step.first), step.first.size);
+        copier_.copy(shelf + step.target.offset, at(step.first), step.first.size);
     } else if (!share_by_messages(step, round)) {
         return false;
     }

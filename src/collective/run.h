@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "base/outbound_copier.h"
 #include "collective/job.h"
 #include "collective/pool.h"
 #include "collective/spill.h"
@@ -77,6 +78,7 @@ private:
     uint32_t extent_ = 0;
     uint8_t collective_ = 0;
     Stage* stage_ = nullptr;
+    OutboundCopier copier_;
 
     std::vector<Lane> other_lanes_;
     std::vector<Transfer> transfers_;

@@ -8,9 +8,9 @@ namespace yuba::schedule {
 namespace {
 
 // A shorter round takes longer to signal than to copy.
-constexpr size_t least_round_bytes = 4 * 1024;
+constexpr size_t least_round_bytes = 8 * 1024;
 // With so many rounds, the first and the last, in which one side idles, hardly count.
-constexpr size_t wanted_rounds = 8;
+constexpr size_t wanted_rounds = 4;
 // What a core can read from another in the time of one more round.
 constexpr size_t bytes_worth_a_round = 4 * 1024;
 // Slices of this size are still cached when they are handed out.

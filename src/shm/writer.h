@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/copy.h"
+#include "base/outbound_copier.h"
 #include "link/link.h"
 #include "shm/layout.h"
 
@@ -64,14 +64,14 @@ private:
     }
 
     void fill(Ring& ring, Position start, Position end, const link::FrameHeader& header, const link::Buffer& payload,
-              uint32_t size) const {
+              uint32_t size) {
         const uint32_t stamp = number_ << 8U | start.lap();
         Slot& slot = ring.slots[start.slots % slot_count];
         std::byte* place = size <= Slot::inline_size ? slot.payload.data() : &ring.bytes[end.start_of(size)];
         if (payload.scattered != nullptr) [[unlikely]] {
             payload.scattered->pack({place, size});
         } else {
-            copy_bytes(place, payload.base, size);
+            copier_.copy(place, payload.base, size);
         }
         slot.size = size;
         assign(slot.header, header);
@@ -91,6 +91,7 @@ private:
     uint32_t common_frames_ = 0;
     uint32_t slots_at_review_ = 0;
     bool introduced_ = false;
+    OutboundCopier copier_;
     Layout& peer_;
     const link::Address& own_address_;
 };
