@@ -11,32 +11,29 @@ using collective::Progress;
 
 // A thread may come here from Open MPI's progress while another makes a blocking call.
 const std::shared_ptr<collective::Group>& Communicator::group() {
-    std::call_once(joined_, [this] {
-        messenger_ = make_messenger(handle_);
-        // Open MPI takes no notice if a collective of its own fails, so an error here could end in a hang.
-        or_abort([this] { group_ = Process::get().group_of(handle_); });
-    });
+    const std::scoped_lock lock(mutex_);
+    if (group_) return group_;
+    messenger_ = make_messenger(handle_);
+    // Open MPI takes no notice if a collective of its own fails, so an error here could end in a hang.
+    or_abort([this] { group_ = Process::get().group_of(handle_); });
     return group_;
 }
 
-int Communicator::run(const collective::Job& job) {
-    if (!blocking_) [[unlikely]] {
-        const auto& ranks = group();
-        blocking_ = std::make_unique<collective::Channel>(ranks, *messenger_, blocking);
-    }
-    Progress progress = blocking_->start(job);
-    if (progress < Progress::finished) progress = wait_for(*blocking_);
-    return progress == Progress::finished ? MPI_SUCCESS : report(blocking_->failure());
+void Communicator::open_blocking_channel() {
+    const auto& ranks = group();
+    blocking_ = std::make_unique<collective::Channel>(ranks, *messenger_, blocking);
 }
 
-Progress Communicator::wait_for(collective::Channel& channel) {
+int Communicator::wait_for_end() {
+    collective::Channel& channel = *blocking_;
     // A round is mostly posted sooner than other transfers could be polled.
-    constexpr unsigned looks_when_alone = 512;
+    constexpr unsigned looks_when_alone = 24;
     Progress progress = Progress::none;
     bool has_idled = false;
     const auto has_ended = [&] {
         do {
-            progress = channel.advance(host::is_crowded() ? 1 : looks_when_alone);
+            looks_ = host::is_crowded() ? 1 : looks_when_alone;
+            progress = channel.advance(looks_);
             if (progress != Progress::none && std::exchange(has_idled, false)) host::note_poll(true);
         } while (progress == Progress::some);
         if (progress != Progress::none) return true;
@@ -45,7 +42,7 @@ Progress Communicator::wait_for(collective::Channel& channel) {
         return false;
     };
     wait_until(has_ended, [&](endpoint::Slumber& slumber) { channel.prepare(slumber); });
-    return progress;
+    return progress == Progress::finished ? MPI_SUCCESS : report(channel.failure());
 }
 
 collective::Queue& Communicator::nonblocking_queue() {
@@ -61,7 +58,7 @@ int Communicator::agree_on_channel_number() {
     const int channels = tag_count() / collective::tags_per_channel;
     for (int number = first_persistent; number < channels;) {
         {
-            const std::scoped_lock lock(numbers_mutex_);
+            const std::scoped_lock lock(mutex_);
             for (auto used = persistent_numbers_.lower_bound(number);
                  used != persistent_numbers_.end() && *used == number; ++used)
                 ++number;
@@ -77,7 +74,7 @@ int Communicator::agree_on_channel_number() {
         if (run(greatest) != MPI_SUCCESS) throw Error("cannot set up a persistent collective on {}", handle_->c_name);
         number = bounds[0];
         if (number != -bounds[1] || number >= channels) continue;
-        const std::scoped_lock lock(numbers_mutex_);
+        const std::scoped_lock lock(mutex_);
         persistent_numbers_.insert(number);
         return number;
     }
@@ -91,7 +88,7 @@ Communicator::OwnQueue::OwnQueue(Communicator& communicator)
       queue_(communicator.group(), *communicator.messenger_, number_) {}
 
 Communicator::OwnQueue::~OwnQueue() {
-    const std::scoped_lock lock(communicator_.numbers_mutex_);
+    const std::scoped_lock lock(communicator_.mutex_);
     communicator_.persistent_numbers_.erase(number_);
 }
 

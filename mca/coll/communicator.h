@@ -23,7 +23,11 @@ public:
     KernelFinder& kernels() { return kernels_; }
 
     // Returns an MPI error code.
-    int run(const collective::Job& job);
+    int run(const collective::Job& job) {
+        if (!blocking_) [[unlikely]]
+            open_blocking_channel();
+        return blocking_->start(job, looks_) == collective::Progress::finished ? MPI_SUCCESS : wait_for_end();
+    }
     collective::Queue& nonblocking_queue();
 
     // For a persistent collective. All ranks must call it, and it waits for them. It holds its number until destroyed.
@@ -49,18 +53,20 @@ private:
     enum ChannelNumber { blocking, nonblocking, first_persistent };
 
     const std::shared_ptr<collective::Group>& group();
-    collective::Progress wait_for(collective::Channel& channel);
+    void open_blocking_channel();
+    int wait_for_end();
     int agree_on_channel_number();
 
     ompi_communicator_t* handle_;
     KernelFinder kernels_;
     std::unique_ptr<collective::Messenger> messenger_;
     std::unique_ptr<collective::Channel> blocking_;
+    unsigned looks_ = 1;  // for a mate's round, before anything else is polled
     std::unique_ptr<collective::Queue> nonblocking_;
-    std::once_flag joined_;
-    std::shared_ptr<collective::Group> group_;
     std::atomic<bool> has_reported_ = false;
-    std::mutex numbers_mutex_;
+
+    std::mutex mutex_;
+    std::shared_ptr<collective::Group> group_;
     std::set<int> persistent_numbers_;
 };
 

@@ -64,10 +64,12 @@ std::shared_ptr<collective::Group> Process::group_of(ompi_communicator_t* commun
 }
 
 collective::Agenda& Process::agenda() {
-    std::call_once(agenda_made_, [this] {
-        agenda_ = std::make_unique<collective::Agenda>(pml_endpoint());
+    if (!has_agenda_.load(std::memory_order_acquire)) [[unlikely]] {
+        const std::scoped_lock lock(mutex_);
+        if (!agenda_) agenda_ = std::make_unique<collective::Agenda>(pml_endpoint());
         opal_progress_register(progress);
-    });
+        has_agenda_ = true;
+    }
     return *agenda_;
 }
 

@@ -36,7 +36,7 @@ private:
 
     const Settings settings_;
     collective::Pool pool_;
-    std::once_flag agenda_made_;
+    std::atomic<bool> has_agenda_ = false;
     std::unique_ptr<collective::Agenda> agenda_;
 
     std::mutex mutex_;

@@ -14,12 +14,13 @@ namespace yuba::collective {
 
 // What a member tells the others in one round.
 struct alignas(128) Notice {
-    static constexpr uint32_t no_piece = 0;
+    static constexpr uint8_t no_piece = 0;
 
     std::atomic<uint64_t> stamp;  // the round, above a byte that names the collective
     uint32_t extent;              // the low bits of the call's, on which all must agree
-    uint32_t piece;               // where on the board the round's piece is; without one, its parcels come as messages
-    std::array<std::byte, schedule::stamp_line_capacity> beside_stamp;
+    uint8_t piece;                // without one, parcels for the stage come as messages
+    std::atomic<bool> unread;     // written only to take the cache line
+    alignas(16) std::array<std::byte, schedule::stamp_line_capacity> beside_stamp;
     std::array<std::byte, schedule::notice_capacity> payload;
 };
 
@@ -43,6 +44,14 @@ struct Board {
     host::Bells bells;  // of those who sleep until the owner posts or releases a round
     std::array<Desk, desk_count> desks;
     std::array<Stage, stage_count> stages;
+
+    // Pieces count from 1.
+    static size_t piece_number(size_t stage, uint64_t round) {
+        return 1 + stage * schedule::round_slots + round % schedule::round_slots;
+    }
+    std::byte* piece(size_t number) {
+        return stages[(number - 1) / schedule::round_slots].pieces[(number - 1) % schedule::round_slots].data();
+    }
 };
 static_assert(sizeof(Board) == 1428 * 1024, "a change of layout needs a new wire version");
 

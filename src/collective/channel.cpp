@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "collective/quick_steps.h"
+
 namespace yuba::collective {
 namespace {
 
@@ -17,8 +19,12 @@ Channel::Channel(std::shared_ptr<Group> group, Messenger& messenger, int number)
 const Recipe& Channel::recipe_for(const schedule::Call& call) {
     std::shared_ptr<const Recipe>& recent = recent_[quick_hash(call) % recent_.size()];
     if (!recent || recent->call != call) [[unlikely]]
-        recent = group_->recipe_for(call);
+        renew(recent, call);
     return *recent;
+}
+
+[[gnu::noinline]] void Channel::renew(std::shared_ptr<const Recipe>& recent, const schedule::Call& call) {
+    recent = group_->recipe_for(call);
 }
 
 [[gnu::flatten]] Progress Channel::start(const Job& job, unsigned looks) noexcept {
@@ -34,7 +40,7 @@ const Recipe& Channel::recipe_for(const schedule::Call& call) {
     }
 }
 
-Progress Channel::advance(unsigned looks) noexcept {
+[[gnu::flatten]] Progress Channel::advance(unsigned looks) noexcept {
     if (state_ != State::ready) [[unlikely]]
         return advance_unready();
     try {
@@ -133,7 +139,7 @@ void Channel::form_team() {
 }
 
 // Notices a lost rank even if that is not the one awaited. The coarse clock takes only a few nanoseconds to read.
-void Channel::check_if_due() {
+[[gnu::noinline]] void Channel::check_if_due() {
     timespec time{};
     clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
     const auto now = std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);

@@ -36,6 +36,7 @@ private:
     enum class State { ready, teamless, introducing, seeking_boards, winding_down, failed };
 
     const Recipe& recipe_for(const schedule::Call& call);
+    void renew(std::shared_ptr<const Recipe>& recent, const schedule::Call& call);
     void start_job();
     void start_pass();
     void start_plan(const schedule::Plan& plan);

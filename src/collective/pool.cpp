@@ -68,7 +68,7 @@ void Pool::on_connection(link::Connection connection) {
     contact.failure = std::move(connection.failure);
 }
 
-Stage* Pool::borrow_stage(const std::shared_ptr<Team>& team) {
+std::optional<size_t> Pool::borrow_stage(const std::shared_ptr<Team>& team) {
     const std::scoped_lock lock(mutex_);
     // The same team needs no check: the rule of its rounds protects the pieces.
     auto* loan = std::ranges::find(loans_, team, &Loan::team);
@@ -76,16 +76,16 @@ Stage* Pool::borrow_stage(const std::shared_ptr<Team>& team) {
         loan = std::ranges::find_if(loans_, [](const Loan& other) {
             return !other.in_use && (!other.team || other.team->find_first_unread_round() >= other.end_round);
         });
-        if (loan == loans_.end()) return nullptr;
+        if (loan == loans_.end()) return std::nullopt;
         loan->team = team;
     }
     loan->in_use = true;
-    return &board().stages[loan - loans_.begin()];
+    return loan - loans_.begin();
 }
 
-void Pool::return_stage(Stage& stage) {
+void Pool::return_stage(size_t stage) {
     const std::scoped_lock lock(mutex_);
-    Loan& loan = loans_[&stage - board().stages.data()];
+    Loan& loan = loans_[stage];
     loan.end_round = loan.team->next_round();
     loan.in_use = false;
 }

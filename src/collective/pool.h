@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <optional>
 
 #include "collective/team.h"
 #include "host/locality.h"
@@ -19,6 +20,7 @@ public:
     ~Pool();
 
     [[nodiscard]] const link::Address& address() const { return switchboard_.address(); }
+    [[nodiscard]] Board& board() const { return segment_->body<Board>(); }
     [[nodiscard]] host::Locality locality() const { return locality_; }
 
     struct Place {
@@ -35,13 +37,10 @@ public:
     // one need `dial`. Throws an Error if the call failed.
     std::shared_ptr<host::Segment> board_at(const link::Address& address, bool dial);
 
-    // Null if other teams are using all the stages, or have yet to read them. Waiting for those could deadlock.
-    Stage* borrow_stage(const std::shared_ptr<Team>& team);
+    // None if other teams are using all the stages, or have yet to read them. Waiting for those could deadlock.
+    std::optional<size_t> borrow_stage(const std::shared_ptr<Team>& team);
     // Other members may still be reading the team's latest rounds.
-    void return_stage(Stage& stage);
-    [[nodiscard]] uint32_t offset_of(const std::byte* piece) const {
-        return static_cast<uint32_t>(piece - &segment_->body<std::byte>());
-    }
+    void return_stage(size_t stage);
 
     // The pool keeps the largest scratch that has come back, since fresh pages cost more than the work done in them.
     struct Scratch {
@@ -65,7 +64,6 @@ private:
     static constexpr uint32_t not_yet_known = UINT32_MAX;
 
     void on_connection(link::Connection connection);
-    [[nodiscard]] Board& board() const { return segment_->body<Board>(); }
 
     std::shared_ptr<host::Segment> segment_;
     host::Locality locality_;

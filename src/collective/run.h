@@ -29,9 +29,9 @@ public:
     [[nodiscard]] Team* team() const { return team_.get(); }
 
     // The job's buffers are taken from `shift` on. Members must agree on `extent`.
-    void start(const schedule::Plan& plan, const Job& job, size_t shift, size_t extent);
+    inline void start(const schedule::Plan& plan, const Job& job, size_t shift, size_t extent);
     // Looks so many times for a round that a member has not posted. Throws an Error if the plan cannot end.
-    Progress advance(unsigned looks);
+    inline Progress advance(unsigned looks);
 
     // Says what the run waits for, other than messages.
     void prepare(endpoint::Slumber& slumber) const;
@@ -42,21 +42,30 @@ public:
     void abandon();
 
 private:
+    using Action = schedule::Action;
+    using Shelf = schedule::Shelf;
+    using Space = schedule::Space;
     using Step = schedule::Step;
     struct Lane {
-        const Step* next;
-        const Step* end;
+        Lane() = default;
+        explicit Lane(const std::vector<Step>& steps) : next(steps.data()), end(steps.data() + steps.size()) {}
+        [[nodiscard]] bool has_ended() const { return next == end; }
+
+        const Step* next = nullptr;
+        const Step* end = nullptr;
     };
 
-    bool take_steps(Lane& lane, unsigned looks);
-    bool take_step(const Step& step, unsigned looks);
+    inline bool take_steps(Lane& lane, unsigned looks);
+    inline bool take_step(const Step& step, unsigned looks);
     bool take_rare_step(const Step& step);
-    bool share(const Step& step);
+    inline bool share(const Step& step);
     bool share_by_messages(const Step& step, uint64_t round);
-    bool fetch(const Step& step, unsigned looks);
+    inline bool fetch(const Step& step, unsigned looks);
     bool fetch_message(const Step& step);
     bool have_transfers_finished();
-    void end();
+    void equip();
+    bool advance_the_rest(bool& moved);
+    void return_loans();
 
     [[nodiscard]] std::byte* at(const schedule::Region& region) const {
         // Through an integer, since a base may be MPI_BOTTOM.
@@ -77,7 +86,9 @@ private:
     uint64_t first_round_ = 0;
     uint32_t extent_ = 0;
     uint8_t collective_ = 0;
-    Stage* stage_ = nullptr;
+    bool is_equipped_ = false;  // with any of what follows
+
+    std::optional<size_t> stage_;
     OutboundCopier copier_;
 
     std::vector<Lane> other_lanes_;

@@ -23,7 +23,7 @@ public:
     Team(std::vector<Member> members, int own_index, uint64_t first_round)
         : members_(std::move(members)),
           own_desk_(members_[own_index].desk),
-          own_bells_(bells_of(own_index)),
+          own_bells_(board_of(own_index).bells),
           next_round_(first_round),
           first_unread_round_(first_round) {}
     Team(const Team&) = delete;
@@ -32,8 +32,7 @@ public:
 
     [[nodiscard]] bool has_desks() const { return own_desk_ != nullptr; }
     [[nodiscard]] int rank_of(int member) const { return members_[member].rank; }
-    [[nodiscard]] std::byte* board_of(int member) const { return &members_[member].segment->body<std::byte>(); }
-    [[nodiscard]] host::Bells& bells_of(int member) const { return members_[member].segment->body<Board>().bells; }
+    [[nodiscard]] Board& board_of(int member) const { return members_[member].segment->body<Board>(); }
 
     // Returns the first of them.
     uint64_t take_rounds(uint32_t count) { return (next_round_ += count) - count; }
@@ -48,8 +47,11 @@ public:
             note_read_before(find_first_unread_round());
         return round < first_unread_round_ + schedule::round_slots;
     }
-    void post(Notice& notice, uint64_t stamp) const {
-        notice.stamp.store(stamp, std::memory_order_release);
+    // A round costs two crossings between cores: to take the line from its last readers, and for them to read it.
+    // Taking a later round's line now hides the first.
+    void post(uint64_t round, uint64_t stamp) const {
+        own_notice(round).stamp = stamp;
+        own_notice(round + 2).unread.store(true, std::memory_order_relaxed);
         own_bells_.ring();
     }
     // This member will not read the rounds before this one again.
