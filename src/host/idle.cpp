@@ -1,10 +1,12 @@
 #include "host/idle.h"
 
 #include <sched.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <utility>
 
 namespace yuba::host {
 namespace {
@@ -13,10 +15,10 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 constexpr Clock::duration longest_spin = 20us;
-// A yield that takes longer than this let somebody else run.
+// A yield that takes longer than this may have let somebody else run.
 constexpr Clock::duration lone_yield = 1us;
-// The scheduler sometimes comes straight back although others wait, so one quick yield proves nothing.
-constexpr unsigned quick_yields_to_trust = 16;
+// The scheduler sometimes comes straight back although others wait, so one yield proves nothing.
+constexpr unsigned yields_per_review = 16;
 // Spinning for this share of a slow yield costs little even if 100 ranks do it, yet catches a prompt reply when the
 // core is shared with a program that keeps it for whole time slices.
 constexpr int spin_share_of_yield = 256;
@@ -36,17 +38,28 @@ private:
 
 constinit Loose<unsigned> empty_polls(0);
 constinit Loose<unsigned> fruitful(0);
-constinit Loose<unsigned> quick_yields(0);
+constinit Loose<unsigned> yields(0);
 constinit Loose<Clock::duration> spin(longest_spin);
 constinit Loose<Clock::time_point> spinning_since({});
+
+// Since the last call. The time of a yield cannot tell: on some machines even a lone one takes a microsecond.
+bool has_lost_the_core() {
+    thread_local long switches = 0;
+    rusage usage{};
+    getrusage(RUSAGE_THREAD, &usage);
+    return std::exchange(switches, usage.ru_nivcsw) != usage.ru_nivcsw;
+}
 
 void yield_and_learn() {
     const auto start = Clock::now();
     sched_yield();
     const auto away = Clock::now() - start;
-    quick_yields.set(away > lone_yield ? 0 : quick_yields.get() + 1);
-    if (away > lone_yield) spin.set(std::min(away / spin_share_of_yield, longest_spin));
-    if (quick_yields.get() >= quick_yields_to_trust) spin.set(longest_spin);
+    yields.set(is_crowded() ? yields.get() + 1 : 0);
+    if (yields.get() % yields_per_review == 0 && !has_lost_the_core()) {
+        spin.set(longest_spin);
+    } else if (away > lone_yield) {
+        spin.set(std::min(away / spin_share_of_yield, longest_spin));
+    }
     empty_polls.set(0);
 }
 
