@@ -74,9 +74,10 @@ template <typename Condition, typename Prepare = OnlyTheEndpoint, typename Poll 
 void wait_until(Condition holds, Prepare prepare = {}, Poll poll = {}) {
     // A short wait reads no clock. On a crowded core it is cut shorter, as any poll may give a time slice away.
     constexpr unsigned polls_of_short_wait = 2048;
-    constexpr unsigned polls_on_crowded_core = 32;
+    constexpr unsigned polls_per_look_at_crowding = 32;
     for (unsigned polls = 0; !holds(); ++polls) {
-        if (polls == polls_of_short_wait || (polls == polls_on_crowded_core && host::is_crowded())) [[unlikely]]
+        if (polls == polls_of_short_wait || ((polls + 1) % polls_per_look_at_crowding == 0 && host::is_crowded()))
+            [[unlikely]]
             return LongWaitFor(holds, prepare, poll).see_through();
         poll();
     }

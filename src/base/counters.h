@@ -19,6 +19,7 @@ enum class Counter {
     mapped_windows,       // of them, those that need no messages
     sleeps,               // of a blocked thread, until an event or for a tenth of a second
     naps,                 // the same, but cut short as something else needs polling
+    wakings,              // of either, those that an event ended
     collectives,          // of any kind
     barriers,
     allreduces,

@@ -26,6 +26,8 @@ void Agenda::add(Queue& queue, Pending& pending, const Job& job) {
         is_advancing_ = false;
     }
     if (has_work()) endpoint_->note_errand();
+    // A thread that is blocked must advance this job too, and does not yet listen for what it needs.
+    if (endpoint_ != nullptr) endpoint_->rouse_sleepers();
     if (!is_advancing_) announce(lock);
 }
 

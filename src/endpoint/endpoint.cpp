@@ -155,6 +155,8 @@ void Endpoint::detach(Errand& errand) {
     engine_->errands.detach(errand);
 }
 
+void Endpoint::rouse_sleepers() { engine_->dormitory.rouse(); }
+
 void Endpoint::note_errand() {
     const Visit visit(engine_->ownership);
     engine_->call_assistant();

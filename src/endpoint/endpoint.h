@@ -72,6 +72,8 @@ public:
     void detach(Errand& errand);
     // An errand's `has_work` has come to hold. It is taken up once the application has stayed away for 2 to 4 ms.
     void note_errand();
+    // Has each thread that sleeps in a wait look again, and prepare anew. With none asleep it costs next to nothing.
+    void rouse_sleepers();
 
     // Moves what can be moved and calls on_finished of what has finished. Returns whether anything happened.
     bool progress();

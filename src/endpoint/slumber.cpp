@@ -94,10 +94,14 @@ bool Slumber::sleep(nanoseconds limit) {
     if (const host::Ownership::Visit visit(engine_.ownership); !engine_.retire()) return true;
     count(naps_ ? Counter::naps : Counter::sleeps);
     const Waking waking = stay_.sleep(limit);
-    if (waking != Waking::descriptor) return waking == Waking::rung;
-    // It may have been only the network's timer.
-    const host::Ownership::Visit visit(engine_.ownership);
-    return engine_.poll_all_links();
+    bool has_news = waking == Waking::rung;
+    if (waking == Waking::descriptor) {
+        // It may have been only the network's timer.
+        const host::Ownership::Visit visit(engine_.ownership);
+        has_news = engine_.poll_all_links();
+    }
+    if (has_news) count(Counter::wakings);
+    return has_news;
 }
 
 }  // namespace yuba::endpoint

@@ -44,17 +44,17 @@ Job::Job() {
 
 Job::~Job() { MPI_Finalize(); }
 
-void Job::send(int to, int size, uint64_t seed) const {
+void Party::send(int to, int size, uint64_t seed) const {
     MPI_Send(payload(size, seed).data(), size, MPI_BYTE, to, 0, comm);
 }
 
-void Job::expect(int from, int size, uint64_t seed) const {
+void Party::expect(int from, int size, uint64_t seed) const {
     Bytes in(size);
     MPI_Recv(in.data(), size, MPI_BYTE, from, 0, comm, MPI_STATUS_IGNORE);
     require(in == payload(size, seed), "the message is intact");
 }
 
-void Job::exchange(int block_size, uint64_t seed) const {
+void Party::exchange(int block_size, uint64_t seed) const {
     const auto block = [&](int from, int to) { return payload(block_size, (seed * ranks + from) * ranks + to); };
     std::vector<Bytes> out(ranks);
     std::vector<MPI_Request> sends(ranks);
@@ -68,7 +68,7 @@ void Job::exchange(int block_size, uint64_t seed) const {
             "Yuba carries messages");
 }
 
-void Job::check_sum() const {
+void Party::check_sum() const {
     int sum = 0;
     MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, comm);
     require(sum == ranks * (ranks - 1) / 2, "the sum is right");

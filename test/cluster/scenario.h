@@ -16,13 +16,8 @@ struct Scenario {
 // Ends the job unless the condition holds.
 void require(bool condition, std::string_view what);
 
-// MPI_Init and MPI_Finalize, with proof that Yuba is loaded.
-struct Job {
-    Job();
-    Job(const Job&) = delete;
-    Job& operator=(const Job&) = delete;
-    ~Job();
-
+// The ranks of one communicator.
+struct Party {
     void send(int to, int size, uint64_t seed = 0) const;
     void expect(int from, int size, uint64_t seed = 0) const;
     // Checked all-to-all traffic.
@@ -32,6 +27,14 @@ struct Job {
     MPI_Comm comm = MPI_COMM_WORLD;
     int rank = 0;
     int ranks = 0;
+};
+
+// MPI_Init and MPI_Finalize, with proof that Yuba is loaded.
+struct Job : Party {
+    Job();
+    Job(const Job&) = delete;
+    Job& operator=(const Job&) = delete;
+    ~Job();
 };
 
 // The rank, known before MPI_Init.

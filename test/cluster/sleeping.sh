@@ -18,6 +18,8 @@ expect_thrift() {
 }
 
 job pml --host h0:2,h1:2 -n 4 "${flags[@]}" "$scenario" sleepers
+lower_flags
+job pml --host h0:2,h1:1 -n 3 "${flags[@]}" -x OMPI_MPI_THREAD_LEVEL=3 "$scenario" sleeping-threads
 if [[ -n ${TEST_THOROUGH-} ]]; then
     job_timeout=180
     for hosts in h0:2 h0,h1; do expect_thrift $hosts 2 3000; done

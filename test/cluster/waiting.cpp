@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cmath>
 #include <cstdio>
 #include <ctime>
@@ -22,17 +23,17 @@ double seconds_by(clockid_t clock) {
 // The last rank comes late to something that all the others are blocked in.
 struct Blocking {
     const char* name;
-    std::function<void(const Job&, int late)> wait;
-    std::function<void(const Job&, int late)> release;
+    std::function<void(const Party&, int late)> wait;
+    std::function<void(const Party&, int late)> release;
 };
 
 constexpr int more_than_a_ring_holds = 2000;
 
-void send_to_each(const Job& job, int late) {
+void send_to_each(const Party& job, int late) {
     for (int rank = 0; rank < late; ++rank) MPI_Send(&rank, 1, MPI_INT, rank, 0, job.comm);
 }
 
-void receive_own_rank(const Job& job, int late) {
+void receive_own_rank(const Party& job, int late) {
     int word = -1;
     MPI_Recv(&word, 1, MPI_INT, late, 0, job.comm, MPI_STATUS_IGNORE);
     require(word == job.rank, "the word is intact");
@@ -41,7 +42,7 @@ void receive_own_rank(const Job& job, int late) {
 // `wait` gets a null request and a receive, and must end the latter.
 template <typename Wait>
 Blocking on_requests(const char* name, Wait wait) {
-    const auto receive = [wait](const Job& job, int late) {
+    const auto receive = [wait](const Party& job, int late) {
         int word = -1;
         std::array<MPI_Request, 2> requests{MPI_REQUEST_NULL, MPI_REQUEST_NULL};
         MPI_Irecv(&word, 1, MPI_INT, late, 0, job.comm, &requests[1]);
@@ -51,19 +52,19 @@ Blocking on_requests(const char* name, Wait wait) {
     return {name, receive, send_to_each};
 }
 
-Blocking collective(const char* name, const std::function<void(const Job&, int)>& call) { return {name, call, call}; }
+Blocking collective(const char* name, const std::function<void(const Party&, int)>& call) { return {name, call, call}; }
 
 std::vector<Blocking> blocking_calls() {
     return {
         {"Recv", receive_own_rank, send_to_each},
         {"Probe",
-         [](const Job& job, int late) {
+         [](const Party& job, int late) {
              MPI_Probe(MPI_ANY_SOURCE, 0, job.comm, MPI_STATUS_IGNORE);
              receive_own_rank(job, late);
          },
          send_to_each},
-        {"Ssend", [](const Job& job, int late) { MPI_Ssend(&job.rank, 1, MPI_INT, late, 0, job.comm); },
-         [](const Job& job, int late) {
+        {"Ssend", [](const Party& job, int late) { MPI_Ssend(&job.rank, 1, MPI_INT, late, 0, job.comm); },
+         [](const Party& job, int late) {
              for (int rank = 0; rank < late; ++rank) {
                  int word = -1;
                  MPI_Recv(&word, 1, MPI_INT, rank, 0, job.comm, MPI_STATUS_IGNORE);
@@ -71,10 +72,10 @@ std::vector<Blocking> blocking_calls() {
              }
          }},
         {"Sends",  // they fill a ring, or use up the credit
-         [](const Job& job, int late) {
+         [](const Party& job, int late) {
              for (int count = 0; count < more_than_a_ring_holds; ++count) job.send(late, kib, count);
          },
-         [](const Job& job, int late) {
+         [](const Party& job, int late) {
              for (int count = 0; count < more_than_a_ring_holds * late; ++count)
                  job.expect(count % late, kib, count / late);
          }},
@@ -93,16 +94,25 @@ std::vector<Blocking> blocking_calls() {
                         MPI_Waitsome(2, requests, &count, indices.data(), MPI_STATUSES_IGNORE);
                         return count == 1 ? indices[0] : -1;
                     }),
-        collective("Barrier", [](const Job& job, int) { MPI_Barrier(job.comm); }),
-        collective("Allreduce", [](const Job& job, int) { job.check_sum(); }),
+        collective("Barrier", [](const Party& job, int) { MPI_Barrier(job.comm); }),
+        collective("Allreduce", [](const Party& job, int) { job.check_sum(); }),
         collective("Bcast",
-                   [](const Job& job, int late) {
+                   [](const Party& job, int late) {
                        int word = job.rank;
                        MPI_Bcast(&word, 1, MPI_INT, late, job.comm);
                        require(word == late, "the word is the root's");
                    }),
+        collective("Bcasts",  // the root runs ahead until it needs a round that the late rank has not read
+                   [](const Party& job, int) {
+                       for (int round = 0; round < 100; ++round) {
+                           int word = job.rank == 0 ? round : -1;
+                           MPI_Bcast(&word, 1, MPI_INT, 0, job.comm);
+                           require(word == round, "the word is the root's");
+                       }
+                       MPI_Barrier(job.comm);
+                   }),
         collective("Ibarrier",
-                   [](const Job& job, int) {
+                   [](const Party& job, int) {
                        MPI_Request request = MPI_REQUEST_NULL;
                        MPI_Ibarrier(job.comm, &request);
                        MPI_Wait(&request, MPI_STATUS_IGNORE);
@@ -126,7 +136,7 @@ struct Usage {
 };
 
 // Prints the worst of the waiting ranks: "CALL: N sleeps, N naps, P% of a core, resumed after T us".
-void measure(const Job& job, const Blocking& call, int milliseconds) {
+void measure(const Party& job, const Blocking& call, int milliseconds) {
     const int late = job.ranks - 1;
     MPI_Barrier(job.comm);
     const Usage before;
@@ -147,19 +157,58 @@ void measure(const Job& job, const Blocking& call, int milliseconds) {
                 worst[1], 100 * worst[2], 1e6 * worst[3]);
 }
 
-// The late rank comes only once all the others are asleep, so the job hangs if one of them never sleeps.
+// The late rank comes only once all the others are asleep, so the job hangs if one of them never sleeps. Returns
+// whether they all were woken, and did not just find the event when a sleep had run out.
+bool wakes_all(const Party& job, const Blocking& call, int attempt) {
+    const int late = job.ranks - 1;
+    const auto flag_of = [&](int rank) { return call.name + std::to_string(attempt * job.ranks + rank); };
+    int is_woken = 1;
+    if (job.rank == late) {
+        for (int rank = 0; rank < late; ++rank) await_flag(flag_of(rank));
+        call.release(job, late);
+    } else {
+        std::atomic<int64_t> before = 0;
+        const auto witness = once_it_has("sleeps", [&] {
+            before = counter("wakings");
+            raise_flag(flag_of(job.rank));
+        });
+        call.wait(job, late);
+        is_woken = counter("wakings") > before ? 1 : 0;
+    }
+    MPI_Allreduce(MPI_IN_PLACE, &is_woken, 1, MPI_INT, MPI_LAND, job.comm);
+    return is_woken != 0;
+}
+
 const Scenario sleepers("sleepers", [](std::string_view) {
     const Job job;
-    const int late = job.ranks - 1;
     for (const Blocking& call : blocking_calls()) {
-        const auto flag_of = [&](int rank) { return call.name + std::to_string(rank); };
-        if (job.rank == late) {
-            for (int rank = 0; rank < late; ++rank) await_flag(flag_of(rank));
-            call.release(job, late);
-        } else {
-            const auto witness = once_it_has("sleeps", [&] { raise_flag(flag_of(job.rank)); });
-            call.wait(job, late);
-        }
+        // An event may fall just where a sleep ends anyway.
+        const auto attempt = [&](int number) { return wakes_all(job, call, number); };
+        require(std::ranges::any_of(std::array{0, 1, 2, 3}, attempt), std::string(call.name) + " is woken");
+    }
+});
+
+// Threads block in all the calls at once, each on a communicator of its own. The late rank releases them one by one.
+const Scenario sleeping_threads("sleeping-threads", [](std::string_view) {
+    const Job job;
+    int level = 0;
+    MPI_Query_thread(&level);
+    require(level == MPI_THREAD_MULTIPLE, "OMPI_MPI_THREAD_LEVEL is 3");
+    const int late = job.ranks - 1;
+    const std::vector<Blocking> calls = blocking_calls();
+    std::vector<Party> parties(calls.size(), job);
+    for (Party& party : parties) MPI_Comm_dup(job.comm, &party.comm);
+    std::vector<std::jthread> threads;
+    if (job.rank != late) {
+        const auto witness = once_it_has("sleeps", [&] { raise_flag(std::to_string(job.rank)); });
+        for (size_t i = 0; i < calls.size(); ++i) threads.emplace_back([&, i] { calls[i].wait(parties[i], late); });
+        threads.clear();
+        return;
+    }
+    for (int rank = 0; rank < late; ++rank) await_flag(std::to_string(rank));
+    for (size_t i = 0; i < calls.size(); ++i) {
+        sleep_ms(5);
+        calls[i].release(parties[i], late);
     }
 });
 
