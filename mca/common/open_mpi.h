@@ -36,6 +36,7 @@ inline int32_t ompi_datatype_copy_content_same_ddt(const ompi_datatype_t* type, 
 #include <ompi/communicator/communicator.h>
 #include <ompi/mca/coll/base/coll_base_util.h>
 #include <ompi/mca/coll/coll.h>
+#include <ompi/mca/osc/osc.h>
 #include <ompi/mca/pml/base/base.h>
 #include <ompi/mca/pml/base/pml_base_bsend.h>
 #include <ompi/mca/pml/pml.h>
@@ -44,6 +45,7 @@ inline int32_t ompi_datatype_copy_content_same_ddt(const ompi_datatype_t* type, 
 #include <ompi/op/op.h>
 #include <ompi/request/request.h>
 #include <ompi/runtime/mpiruntime.h>
+#include <ompi/win/win.h>
 #include <opal/datatype/opal_convertor.h>
 #include <opal/datatype/opal_datatype_internal.h>
 #include <opal/runtime/opal_progress.h>

@@ -60,6 +60,13 @@ void Convertor::unpack(std::span<const std::byte> piece) {
     }
 }
 
+std::span<const iovec> Convertor::next_blocks(std::span<iovec> room) {
+    auto blocks = static_cast<uint32_t>(room.size());
+    size_t size = 0;
+    opal_convertor_raw(&convertor_, room.data(), &blocks, &size);
+    return room.first(blocks);
+}
+
 void Convertor::flush() {
     if (carry_end_ != 0) unpack_now(std::span(carry_).first(std::exchange(carry_end_, 0)));
 }

@@ -45,6 +45,8 @@ public:
     void unpack(std::span<const std::byte> piece) override;
     // After the last `unpack`.
     void flush();
+    // Instead of those: where the data's next bytes lie.
+    std::span<const iovec> next_blocks(std::span<iovec> room);
 
 private:
     // A link cuts pieces anywhere. But the convertor packs only whole elements, and it unpacks a split element rightly

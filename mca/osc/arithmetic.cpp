@@ -1,0 +1,92 @@
+#include "osc/arithmetic.h"
+
+#include "common/numbers.h"
+#include "osc/failure.h"
+#include "osc/packing.h"
+
+namespace yuba::mca::osc {
+namespace {
+
+using endpoint::Atomic;
+using endpoint::Change;
+
+// Empty for a datatype of several kinds of element.
+ompi_datatype_t* element_type_of(ompi_datatype_t* type) {
+    return ompi_datatype_is_predefined(type) ? type : ompi_datatype_get_single_predefined_type_from_args(type);
+}
+
+// MPI_Fetch_and_op leaves this check to the component.
+void require_defined(ompi_op_t* op, ompi_datatype_t* element_type) {
+    if (element_type == nullptr) throw Failure(MPI_ERR_TYPE, "{} needs elements of one predefined type", op->o_name);
+    const int index = ompi_op_ddt_map[element_type->id];
+    if (!ompi_op_is_intrinsic(op) || index < 0 || op->o_func.intrinsic.fns[index] == nullptr)
+        throw Failure(MPI_ERR_OP, "a window cannot apply {} to {}", op->o_name, element_type->name);
+}
+
+std::optional<Atomic> atomic_for(ompi_op_t* op, ompi_datatype_t* element_type) {
+    const bool moves_bytes = op == MPI_NO_OP || op == MPI_REPLACE;
+    const Atomic move{.change = op == MPI_NO_OP ? Change::none : Change::replace, .number = Number::uint8};
+    if (moves_bytes && element_type == nullptr) return move;
+    if (!moves_bytes) require_defined(op, element_type);
+
+    const std::optional<Operator> known = operator_of(*op);
+    std::optional<Number> number = number_of(*element_type);
+    // Only a product mixes the halves of a complex number.
+    if (!number && known != Operator::product) number = complex_part_of(*element_type);
+    if (!number) return std::nullopt;
+    if (moves_bytes) return Atomic{.change = move.change, .number = *number};
+    return known ? std::optional(Atomic{Change::combine, *number, *known}) : std::nullopt;
+}
+
+Number unsigned_number_of_size(const ompi_datatype_t& type) {
+    switch (ompi_datatype_is_predefined(&type) && (type.super.flags & OPAL_DATATYPE_FLAG_NO_GAPS) != 0 ? type.super.size
+                                                                                                       : 0) {
+        case sizeof(uint8_t): return Number::uint8;
+        case sizeof(uint16_t): return Number::uint16;
+        case sizeof(uint32_t): return Number::uint32;
+        case sizeof(uint64_t): return Number::uint64;
+        default: throw Failure(MPI_ERR_TYPE, "MPI_Compare_and_swap needs a predefined integer of up to 8 bytes");
+    }
+}
+
+}  // namespace
+
+Arithmetic::Arithmetic(ompi_op_t* op, ompi_datatype_t* type)
+    : op_(op), element_type_(element_type_of(type)), atomic_(atomic_for(op, element_type_)) {}
+
+Arithmetic Arithmetic::compare_and_swap(ompi_datatype_t* type, const void* comparand) {
+    Arithmetic arithmetic;
+    arithmetic.atomic_ = {.change = Change::swap_if_equal, .number = unsigned_number_of_size(*type)};
+    copy_small(arithmetic.comparand_.data(), static_cast<const std::byte*>(comparand), type->super.size);
+    return arithmetic;
+}
+
+void Arithmetic::apply(std::span<std::byte> elements, const std::byte* operands) const {
+    if (op_ == MPI_NO_OP) return;
+    if (op_ == MPI_REPLACE) return copy_bytes(elements.data(), operands, elements.size());
+    if (!atomic_) return apply_by_open_mpi(elements, operands);
+    if (atomic_->change == Change::combine) {
+        const Kernel kernel = find_kernel(atomic_->op, atomic_->number);
+        kernel.combine(elements.data(), elements.data(), operands, elements.size());
+    } else if (std::memcmp(elements.data(), comparand_.data(), elements.size()) == 0) {
+        copy_small(elements.data(), operands, elements.size());
+    }
+}
+
+// Its functions take aligned arrays, in which a pair such as MPI_DOUBLE_INT has its padding.
+void Arithmetic::apply_by_open_mpi(std::span<std::byte> elements, const std::byte* operands) const {
+    const size_t count = elements.size() / element_type_->super.size;
+    const auto spread = [&](Staging& room, const std::byte* packed) {
+        const size_t extent = element_type_->super.ub - element_type_->super.lb;
+        const TypedData array{room.reserve(count * extent).data(), count, element_type_};
+        copy(as_typed({packed, elements.size()}), array, elements.size());
+        return array;
+    };
+    Staging operand_room;
+    Staging element_room;
+    const TypedData results = spread(element_room, elements.data());
+    ompi_op_reduce(op_, spread(operand_room, operands).base, results.base, count, element_type_);
+    copy(results, as_typed(elements), elements.size());
+}
+
+}  // namespace yuba::mca::osc

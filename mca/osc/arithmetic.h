@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+
+#include "common/typed_data.h"
+#include "endpoint/atomics.h"
+
+namespace yuba::mca::osc {
+
+// What an accumulation does to each element of its target.
+class Arithmetic {
+public:
+    // Throws a Failure if MPI does not define the operation on the elements of that type.
+    Arithmetic(ompi_op_t* op, ompi_datatype_t* type);
+    static Arithmetic compare_and_swap(ompi_datatype_t* type, const void* comparand);
+
+    // The same for a target's engine, if it knows the operation and the type.
+    [[nodiscard]] const std::optional<endpoint::Atomic>& atomic() const { return atomic_; }
+    [[nodiscard]] const std::byte* comparand() const { return comparand_.data(); }
+    [[nodiscard]] bool has_operands() const { return op_ != MPI_NO_OP; }
+
+    // Both are packed. It is for the caller to keep others out.
+    void apply(std::span<std::byte> elements, const std::byte* operands) const;
+
+private:
+    Arithmetic() = default;
+    void apply_by_open_mpi(std::span<std::byte> elements, const std::byte* operands) const;
+
+    ompi_op_t* op_ = nullptr;
+    ompi_datatype_t* element_type_ = nullptr;
+    std::optional<endpoint::Atomic> atomic_;
+    std::array<std::byte, sizeof(uint64_t)> comparand_{};
+};
+
+}  // namespace yuba::mca::osc
