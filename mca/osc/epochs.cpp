@@ -1,5 +1,6 @@
 #include "osc/epochs.h"
 
+#include <algorithm>
 #include <exception>
 
 namespace yuba::mca::osc {
@@ -165,6 +166,8 @@ void Epochs::unlock(int target) {
 // Calling every rank would connect all pairs. But the lock on what loads and stores can reach must be held on return.
 void Epochs::lock_all(int assertions) {
     require(all_locked_ == AllLocked::no, "MPI_Win_lock_all was called twice without MPI_Win_unlock_all");
+    require(std::ranges::none_of(targets_, [](const Target& state) { return state.has_exclusive_lock.load(); }),
+            "MPI_Win_lock_all was called under an exclusive lock");
     all_locked_ = is_checked(assertions) ? AllLocked::on_first_access : AllLocked::unchecked;
     if (!is_checked(assertions)) return;
     if (courier_ != nullptr) return take_share_of_all(company_.rank());
@@ -173,7 +176,6 @@ void Epochs::lock_all(int assertions) {
 
 void Epochs::take_share_of_all(int target) {
     Target& state = targets_[target];
-    require(!state.has_exclusive_lock, "MPI_Win_lock_all was called under an exclusive lock");
     Share found = Share::untaken;
     poll_until([&] {
         found = Share::untaken;
