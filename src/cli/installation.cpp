@@ -87,6 +87,7 @@ fs::path messaging_plugin(Via via) {
 
 fs::path collective_plugin() { return component_folder() / "mca_coll_yuba.so"; }
 fs::path topology_plugin() { return component_folder() / "mca_topo_yuba.so"; }
+fs::path window_plugin() { return component_folder() / "mca_osc_yuba.so"; }
 
 std::vector<std::string> plugin_problems(std::span<const fs::path> plugins) {
     // Search paths cannot hold a colon, and mpirun hands them to the remote shell in double quotes.

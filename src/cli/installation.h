@@ -17,6 +17,7 @@ std::filesystem::path provider_folder();
 std::filesystem::path messaging_plugin(Via via);
 std::filesystem::path collective_plugin();
 std::filesystem::path topology_plugin();
+std::filesystem::path window_plugin();
 
 // A sentence for each of the plugins that is missing or would not load.
 std::vector<std::string> plugin_problems(std::span<const std::filesystem::path> plugins);

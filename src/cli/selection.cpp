@@ -46,7 +46,8 @@ public:
         select_messaging(via);
         if (WITH_COMPONENTS) {
             select_collectives();
-            select_reordering();
+            offer("topo_yuba_priority", "100");
+            offer("osc_yuba_priority", "200");  // osc/rdma has 101
         }
         describe_job(job);
         forward_variables();
@@ -61,7 +62,7 @@ private:
             return report("this Yuba was built without its Open MPI components; add --via provider");
         }
         std::vector plugins = {messaging_plugin(via)};
-        if (WITH_COMPONENTS) plugins.insert(plugins.end(), {collective_plugin(), topology_plugin()});
+        if (WITH_COMPONENTS) plugins.insert(plugins.end(), {collective_plugin(), topology_plugin(), window_plugin()});
         add_once(selection_.problems, plugin_problems(plugins));
     }
 
@@ -111,10 +112,9 @@ private:
         }
     }
 
-    // Unlike the others, this is the user's to turn off.
-    void select_reordering() {
-        const std::string priority = parameter("topo_yuba_priority");
-        if (prevailing_value(priority).empty()) selection_.variables[priority] = "100";
+    // For a component that is the user's to turn off.
+    void offer(std::string_view name, const char* priority) {
+        if (prevailing_value(parameter(name)).empty()) selection_.variables[parameter(name)] = priority;
     }
 
     // Tries each setting as the ranks would get it, by putting it in our own environment for a moment.

@@ -16,6 +16,7 @@ libfabric/libyuba-fi.so fi_prov_ini
 openmpi/mca_pml_yuba.so mca_pml_yuba_component
 openmpi/mca_coll_yuba.so mca_coll_yuba_component
 openmpi/mca_topo_yuba.so mca_topo_yuba_component
+openmpi/mca_osc_yuba.so mca_osc_yuba_component
 END
 
 export FI_PROVIDER_PATH=$TEST_PREFIX/lib/libfabric
