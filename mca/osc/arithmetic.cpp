@@ -57,7 +57,7 @@ Arithmetic::Arithmetic(ompi_op_t* op, ompi_datatype_t* type)
 Arithmetic Arithmetic::compare_and_swap(ompi_datatype_t* type, const void* comparand) {
     Arithmetic arithmetic;
     arithmetic.atomic_ = {.change = Change::swap_if_equal, .number = unsigned_number_of_size(*type)};
-    copy_small(arithmetic.comparand_.data(), static_cast<const std::byte*>(comparand), type->super.size);
+    std::memcpy(arithmetic.comparand_.data(), comparand, type->super.size);
     return arithmetic;
 }
 

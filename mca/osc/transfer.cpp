@@ -45,7 +45,7 @@ Transfer::Transfer(Courier& courier, int target, const Order& order, uint64_t ke
         }
     }
     if (order.atomic.has_comparands()) {
-        copy_small(comparand_.data(), order.comparand, order.size);
+        std::memcpy(comparand_.data(), order.comparand, comparand_.size());
         pieces_.front().comparands = {comparand_.data(), order.size};
     }
     // The program may free the datatype while this is under way.

@@ -64,11 +64,13 @@ int64_t Windows::fetch_and_op(MPI_Op op, int64_t operand, int target, size_t off
     return before;
 }
 
+std::string name_of_flavor(const testing::TestParamInfo<int>& flavor) {
+    return std::array{"create", "allocate", "dynamic", "shared"}.at(flavor.index);
+}
+
 INSTANTIATE_TEST_SUITE_P(Flavor, Windows,
                          testing::Values(MPI_WIN_FLAVOR_CREATE, MPI_WIN_FLAVOR_ALLOCATE, MPI_WIN_FLAVOR_DYNAMIC,
                                          MPI_WIN_FLAVOR_SHARED),
-                         [](const testing::TestParamInfo<int>& flavor) {
-                             return std::array{"create", "allocate", "dynamic", "shared"}.at(flavor.index);
-                         });
+                         name_of_flavor);
 
 }  // namespace yuba::test
