@@ -65,12 +65,7 @@ void Arithmetic::apply(std::span<std::byte> elements, const std::byte* operands)
     if (op_ == MPI_NO_OP) return;
     if (op_ == MPI_REPLACE) return copy_bytes(elements.data(), operands, elements.size());
     if (!atomic_) return apply_by_open_mpi(elements, operands);
-    if (atomic_->change == Change::combine) {
-        const Kernel kernel = find_kernel(atomic_->op, atomic_->number);
-        kernel.combine(elements.data(), elements.data(), operands, elements.size());
-    } else if (std::memcmp(elements.data(), comparand_.data(), elements.size()) == 0) {
-        copy_small(elements.data(), operands, elements.size());
-    }
+    atomic_->apply(elements, operands, comparand(), nullptr, /*is_shared=*/false);
 }
 
 // Its functions take aligned arrays, in which a pair such as MPI_DOUBLE_INT has its padding.

@@ -1,5 +1,6 @@
 #include "common/component.h"
 
+#include "osc/endpoint.h"
 #include "osc/module.h"
 
 extern "C" ompi_osc_base_component_t mca_osc_yuba_component;

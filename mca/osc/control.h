@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "osc/waiting.h"
+#include "host/idle.h"
 
 namespace yuba::mca::osc {
 
@@ -19,11 +19,10 @@ struct LockState {
 // Keeps other processes out of shared memory for the length of one operation.
 class Latch {
 public:
+    // The holder needs nothing of this process but perhaps its core.
     void lock() {
-        if (is_held_.exchange(true, std::memory_order_acquire)) [[unlikely]] {
-            spin_until([this] {
-                return !is_held_.load(std::memory_order_relaxed) && !is_held_.exchange(true, std::memory_order_acquire);
-            });
+        while (is_held_.exchange(true, std::memory_order_acquire)) {
+            while (is_held_.load(std::memory_order_relaxed)) host::note_poll(false);
         }
     }
     void unlock() { is_held_.store(false, std::memory_order_release); }

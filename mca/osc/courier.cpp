@@ -1,5 +1,7 @@
 #include "osc/courier.h"
 
+#include "common/wait.h"
+#include "osc/endpoint.h"
 #include "osc/request.h"
 
 namespace yuba::mca::osc {
@@ -12,6 +14,10 @@ using endpoint::Until;
 constexpr size_t max_backlog = 8 * 1024 * 1024;
 
 std::atomic<uint64_t> next_key = 1;
+
+std::unique_lock<std::mutex> lock_against_threads(std::mutex& mutex) {
+    return ompi_mpi_thread_multiple ? std::unique_lock(mutex) : std::unique_lock<std::mutex>();
+}
 
 uint64_t key_for(uint64_t window_key, Area area) { return 2 * window_key + static_cast<uint64_t>(area); }
 
@@ -38,7 +44,7 @@ Courier::Courier(const Company& company, const Memory& memory, ompi_win_t* windo
         const Part& own = memory.own_part();
         endpoint_ = &window_endpoint();
         data_.emplace(*endpoint_, key_for(key, Area::data));
-        if (!is_dynamic_) data_->add({.base = own.base, .size = own.size});
+        if (!is_dynamic_) data_->add({.base = own.base, .size = own.size, .is_shared = false});
         control_.emplace(*endpoint_, key_for(key, Area::control));
         control_->add({.base = reinterpret_cast<std::byte*>(own.control), .size = Control::size_for(company.size())});
         return Card{key, endpoint_->address()};
@@ -56,7 +62,10 @@ Courier::~Courier() {
 
 void Courier::attach(void* base, size_t size) {
     const auto lock = lock_against_threads(mutex_);
-    data_->add({.base = static_cast<std::byte*>(base), .size = size, .address = reinterpret_cast<uintptr_t>(base)});
+    data_->add({.base = static_cast<std::byte*>(base),
+                .size = size,
+                .address = reinterpret_cast<uintptr_t>(base),
+                .is_shared = false});
 }
 
 void Courier::detach(const void* base) {
@@ -101,7 +110,7 @@ void Courier::send(int target, const Order& order, ompi_request_t** request) {
 }
 
 void Courier::limit_backlog() {
-    poll_until([this] {
+    wait_until([this] {
         const auto lock = lock_against_threads(mutex_);
         return backlog_ <= max_backlog / 2;
     });
@@ -159,7 +168,7 @@ void Courier::ask_for_confirmation(int target) {
 Status Courier::wait_for(Route& route, Completion completion) {
     std::optional<uint64_t> end;
     Status trouble = Status::ok;
-    poll_until([&] {
+    wait_until([&] {
         const auto lock = lock_against_threads(mutex_);
         if (!end) end = next_number_;
         const auto is_through = [&](const Transfers& list) { return list.empty() || list.front().number >= *end; };

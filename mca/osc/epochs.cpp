@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <exception>
+#include <functional>
+
+#include "common/wait.h"
 
 namespace yuba::mca::osc {
 namespace {
@@ -60,13 +63,21 @@ void Epochs::fence(int assertions) {
     quiesce();
 }
 
+// A store in a mapped window wakes nobody.
+template <typename Condition>
+void Epochs::await_signal(Condition has_come) const {
+    wait_until(has_come, [this](endpoint::Slumber& slumber) {
+        if (courier_ == nullptr) slumber.only_nap();
+    });
+}
+
 void Epochs::start(ompi_group_t* group, int assertions) {
     require(!started_targets_, "MPI_Win_start was called twice without MPI_Win_complete");
     std::vector<int> ranks = company_.ranks_of(group);
     for (const int rank : ranks) {
         Target& target = targets_[rank];
         if (is_checked(assertions)) {
-            poll_until([&] {
+            await_signal([&] {
                 if (controls_.own_counter(Control::offset_of_posts(rank)) != target.posts_used) return true;
                 if (courier_ != nullptr) courier_->require_alive(rank);
                 return false;
@@ -115,7 +126,7 @@ bool Epochs::has_heard_from_all_origins() {
 }
 
 void Epochs::wait() {
-    poll_until([this] { return has_heard_from_all_origins(); });
+    await_signal([this] { return has_heard_from_all_origins(); });
 }
 
 bool Epochs::test() {
@@ -177,10 +188,11 @@ void Epochs::lock_all(int assertions) {
 void Epochs::take_share_of_all(int target) {
     Target& state = targets_[target];
     Share found = Share::untaken;
-    poll_until([&] {
+    const auto is_settled = [&] {
         found = Share::untaken;
         return state.share_of_all.compare_exchange_strong(found, Share::being_taken) || found == Share::held;
-    });
+    };
+    wait_until(is_settled, std::mem_fn(&endpoint::Slumber::only_nap));
     if (found == Share::held) return;
     try {
         lock_of(target).take_shared();

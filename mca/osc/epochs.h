@@ -59,6 +59,8 @@ private:
     void admit_slowly(int target);
     void take_share_of_all(int target);
     [[nodiscard]] Lock lock_of(int target) const { return {controls_, target, offsetof(Control, epoch_lock)}; }
+    template <typename Condition>
+    void await_signal(Condition has_come) const;
     bool has_heard_from_all_origins();
     void poll_in_passing();
 

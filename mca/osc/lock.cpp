@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <chrono>
+#include <functional>
+
+#include "common/wait.h"
 
 namespace yuba::mca::osc {
 namespace {
@@ -23,7 +26,7 @@ void Lock::watch_until(LockState seen, Condition holds) const {
         const auto now = Clock::now();
         const auto next_look = now + std::min((now - handed_over) / pause_share_of_wait, longest_pause);
         opal_progress();
-        poll_until([&] { return Clock::now() >= next_look; });
+        wait_until([&] { return Clock::now() >= next_look; }, std::mem_fn(&endpoint::Slumber::only_nap));
         const uint32_t served = seen.served;
         seen = add({});
         if (seen.served != served) handed_over = Clock::now();

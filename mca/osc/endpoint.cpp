@@ -1,24 +1,21 @@
-#include "osc/waiting.h"
+#include "osc/endpoint.h"
 
-#include <atomic>
+#include <mutex>
+
+#include "host/idle.h"
 
 namespace yuba::mca::osc {
 namespace {
 
-std::atomic<endpoint::Endpoint*> own_endpoint = nullptr;
+endpoint::Endpoint* own_endpoint = nullptr;
 std::mutex own_endpoint_mutex;
-
-bool advance(endpoint::Endpoint* endpoint) noexcept {
-    bool moved = false;
-    if (endpoint != nullptr) or_abort([&] { moved = endpoint->progress(); });
-    return moved;
-}
 
 // An empty poll is not reported, since the other pml knows better whether the process is idle.
 int advance_own_endpoint() noexcept {
-    if (!advance(own_endpoint)) return 0;
-    host::note_poll(true);
-    return 1;
+    bool moved = false;
+    or_abort([&] { moved = own_endpoint->progress(); });
+    if (moved) host::note_poll(true);
+    return moved ? 1 : 0;
 }
 
 }  // namespace
@@ -38,13 +35,8 @@ endpoint::Endpoint& window_endpoint() {
 void close_window_endpoint() {
     if (own_endpoint == nullptr) return;
     opal_progress_unregister(advance_own_endpoint);
-    const std::unique_ptr<endpoint::Endpoint> endpoint(own_endpoint.exchange(nullptr));
+    const std::unique_ptr<endpoint::Endpoint> endpoint(std::exchange(own_endpoint, nullptr));
     endpoint->close();
-}
-
-void poll_endpoint() {
-    endpoint::Endpoint* lent = pml_endpoint();
-    host::note_poll(advance(lent != nullptr ? lent : own_endpoint.load()));
 }
 
 }  // namespace yuba::mca::osc
