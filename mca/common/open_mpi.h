@@ -16,8 +16,9 @@
     opal_thread_compare_exchange_strong_ptr((volatile intptr_t*)(place), (void**)(expected), (void*)(desired))
 #endif
 
-// This header does not say that its functions are C.
+// These headers do not say that their functions are C.
 extern "C" {
+#include <opal/util/info_subscriber.h>
 #include <opal/util/proc.h>
 }
 
