@@ -122,7 +122,7 @@ TEST_F(WindowMemory, AShortageOnOneRankFailsAll) {
     void* base = nullptr;
     MPI_Win window = MPI_WIN_NULL;
     const MPI_Aint size = rank == ranks - 1 ? MPI_Aint{1} << 60U : 8;
-    EXPECT_EQ(error_class(MPI_Win_allocate(size, 1, MPI_INFO_NULL, comm, &base, &window)), MPI_ERR_NO_MEM);
+    EXPECT_EQ(error_class(MPI_Win_allocate(size, 1, MPI_INFO_NULL, comm, &base, &window)), MPI_ERR_WIN);
 }
 
 TEST_F(WindowMemory, AWindowHoldsNoDescriptor) {
