@@ -13,6 +13,7 @@ noinst_LTLIBRARIES =
 check_PROGRAMS =
 check_LTLIBRARIES =
 TESTS =
+CLEANFILES =
 # No build misses a header or a test's helper that its list lacks, so patterns pack them. contrib/lint finds the rest.
 EXTRA_DIST = README.md docs contrib/layers \
 	$(srcdir)/src/*/*.h $(srcdir)/mca/*/*.h $(srcdir)/test/*/*.h $(srcdir)/test/*/*.sh

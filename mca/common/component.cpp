@@ -65,9 +65,11 @@ void declare_settings() {
     for (const Setting& setting : setting_table()) {
         if (parameter_index(setting) < 0) {
             *text = const_cast<char*>(setting.default_text);
-            mca_base_var_register("ompi", nullptr, "yuba", setting.name, setting.help, MCA_BASE_VAR_TYPE_STRING,
-                                  nullptr, 0, mca_base_var_flag_t{}, OPAL_INFO_LVL_3, MCA_BASE_VAR_SCOPE_READONLY,
-                                  static_cast<void*>(&*text));
+            const int index = mca_base_var_register(
+                "ompi", nullptr, "yuba", setting.name, setting.help, MCA_BASE_VAR_TYPE_STRING, nullptr, 0,
+                mca_base_var_flag_t{}, OPAL_INFO_LVL_3, MCA_BASE_VAR_SCOPE_READONLY, static_cast<void*>(&*text));
+            // ompi_info shows only what belongs to one of Open MPI's frameworks.
+            mca_base_var_register_synonym(index, "ompi", "pml", "yuba", setting.name, mca_base_var_syn_flag_t{});
         }
         ++text;
     }
