@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "coll/scalar_kernels.h"
 #include "common/numbers.h"
 #include "common/typed_data.h"
 
@@ -12,14 +13,14 @@ void KernelFinder::look_up(const ompi_op_t* op, const ompi_datatype_t* type) {
     // A freed handle may come back as another of the user's, but never as a predefined one.
     op_ = op;
     type_ = type;
-    builtin_ = {};
+    builtin_ = {find_scalar_kernel(op, type), schedule::Order::fixed};
     const std::optional<Operator> known = operator_of(*op);
     if (!known) return;
     // A sum of complex numbers is a sum of twice as many real ones.
     const std::optional<Number> part = known == Operator::sum ? complex_part_of(*type) : std::nullopt;
     const std::optional<Number> number = part ? part : number_of(*type);
     if (!number) return;
-    builtin_.kernel = find_kernel(*known, *number);
+    builtin_ = {find_kernel(*known, *number), schedule::Order::any};
     if (number != Number::float32 && number != Number::float64) return;
     builtin_.order = schedule::Order::fixed;
     if (known == Operator::sum) builtin_.exact = &schedule::exact_sum_of(*number);

@@ -14,6 +14,7 @@ void Agenda::add(Queue& queue, Pending& pending, const Job& job) {
     std::unique_lock lock(mutex_);
     pending.job_ = &job;
     pending.is_unattended_ = endpoint_ != nullptr && queue.channel_.prepare_for_background(job);
+    if (pending.is_unattended_) std::fegetenv(&pending.environment_);
     change(open_, +1);
     change(unattended_, pending.is_unattended_ ? +1 : 0);
     if (queue.jobs_.empty()) queues_.push_back(queue);
@@ -41,7 +42,12 @@ bool Agenda::progress() {
 
 bool Agenda::advance() noexcept {
     const std::unique_lock lock(mutex_, std::try_to_lock);
-    return lock && advance_all(Thread::background);
+    if (!lock || !has_work()) return false;
+    std::fenv_t own_environment;
+    std::fegetenv(&own_environment);
+    const bool moved = advance_all(Thread::background);
+    std::fesetenv(&own_environment);
+    return moved;
 }
 
 void Agenda::prepare(endpoint::Slumber& slumber) noexcept {
@@ -70,6 +76,8 @@ bool Agenda::advance_queue(Queue& queue, Thread thread) {
         if (queue.jobs_.empty()) return moved;
         Pending& pending = queue.jobs_.front();
         if (thread == Thread::background && !pending.is_unattended_) return moved;
+        // A sum must round alike whichever thread gets to it.
+        if (thread == Thread::background) std::fesetenv(&pending.environment_);
         Channel& channel = queue.channel_;
         const Progress progress =
             std::exchange(queue.has_started_, true) ? channel.advance() : channel.start(*pending.job_);

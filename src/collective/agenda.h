@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <boost/intrusive/list.hpp>
+#include <cfenv>
 #include <mutex>
 
 #include "collective/channel.h"
@@ -24,6 +25,7 @@ private:
 
     const Job* job_ = nullptr;
     bool is_unattended_ = false;
+    std::fenv_t environment_;  // of the thread that started an unattended job
     std::exception_ptr failure_;
 };
 
