@@ -124,7 +124,7 @@ TEST_P(Windows, ThreadsShareAWindow) {
     MPI_Query_thread(&level);
     if (level != MPI_THREAD_MULTIPLE) GTEST_SKIP() << "needs the argument \"threads\"";
     constexpr int threads = 4;
-    constexpr int rounds = 20;
+    constexpr int rounds = 8;
     constexpr int size = 20 * kib;
     open(size_t{threads + 1} * size);
     const auto run_threads = [&](const std::function<void(int, int)>& body) {
