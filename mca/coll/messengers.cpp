@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "common/engine.h"
+#include "link/frame.h"
 
 namespace yuba::mca::coll {
 namespace {
@@ -17,7 +18,7 @@ class PmlMessenger final : public Messenger {
 public:
     explicit PmlMessenger(ompi_communicator_t* communicator) : communicator_(communicator) {}
 
-    Ticket start_send(int rank, int tag, std::span<const std::byte> bytes) override {
+    Ticket start_send(int rank, int tag, std::span<const std::byte> bytes, bool /*is_frugal*/) override {
         ompi_request_t* request = nullptr;
         if (MCA_PML_CALL(isend(bytes.data(), bytes.size(), MPI_BYTE, rank, first_tag() - tag,
                                MCA_PML_BASE_SEND_STANDARD, communicator_, &request)) != OMPI_SUCCESS) {
@@ -56,9 +57,10 @@ class EndpointMessenger final : public Messenger {
 public:
     explicit EndpointMessenger(ompi_communicator_t* communicator) : communicator_(communicator) {}
 
-    Ticket start_send(int rank, int tag, std::span<const std::byte> bytes) override {
+    Ticket start_send(int rank, int tag, std::span<const std::byte> bytes, bool is_frugal) override {
         endpoint::Peer& peer = peer_at(rank);
-        const endpoint::Envelope envelope{.key = key_of(communicator_, first_tag() - tag)};
+        endpoint::Envelope envelope{.key = key_of(communicator_, first_tag() - tag)};
+        if (is_frugal) envelope.hints = link::frugal;
         if (pml_endpoint()->try_send(peer, envelope, bytes)) return nullptr;
         auto send = std::make_unique<Tracked<endpoint::Send>>(const_cast<std::byte*>(bytes.data()), bytes.size());
         send->peer = &peer;

@@ -17,8 +17,8 @@ public:
 
     virtual ~Messenger() = default;
 
-    // These two may throw LostRank.
-    virtual Ticket start_send(int rank, int tag, std::span<const std::byte> bytes) = 0;
+    // These two may throw LostRank. A frugal message had better keep to shortest paths.
+    virtual Ticket start_send(int rank, int tag, std::span<const std::byte> bytes, bool is_frugal) = 0;
     virtual Ticket start_receive(int rank, int tag, std::span<std::byte> room) = 0;
     virtual State reap(Ticket ticket) = 0;
     virtual void cancel_receive(Ticket ticket) = 0;

@@ -41,7 +41,8 @@ bool Run::take_rare_step(const Step& step) {
         case Action::widen: exact->widen(target, first, step.first.size / exact->number_size); break;
         case Action::round: exact->round(target, first, step.target.size / exact->number_size); break;
         case Action::send:
-            transfers_[step.number].send(messenger_, step.peer, first_tag_ + step.strand, {first, step.first.size});
+            transfers_[step.number].send(messenger_, step.peer, first_tag_ + step.strand, {first, step.first.size},
+                                         step.is_frugal);
             break;
         case Action::receive:
             transfers_[step.number].receive(messenger_, step.peer, first_tag_ + step.strand,

@@ -9,8 +9,8 @@ namespace yuba::collective {
 // One message of a plan.
 class Transfer {
 public:
-    void send(Messenger& messenger, int rank, int tag, std::span<const std::byte> bytes) {
-        ticket_ = messenger.start_send(rank, tag, bytes);
+    void send(Messenger& messenger, int rank, int tag, std::span<const std::byte> bytes, bool is_frugal = false) {
+        ticket_ = messenger.start_send(rank, tag, bytes, is_frugal);
         rank_ = rank;
     }
     void receive(Messenger& messenger, int rank, int tag, std::span<std::byte> room) {

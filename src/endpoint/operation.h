@@ -30,6 +30,7 @@ struct Envelope {
     uint32_t data = 0;  // handed to the receiver, not matched
     bool has_data = false;
     Space space = Space::tagged;
+    uint8_t hints = 0;  // frame flags that only the link heeds
 };
 
 // The messages that a receive or a probe accepts.

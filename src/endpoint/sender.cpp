@@ -82,7 +82,7 @@ bool Sender::write_control(Peer& peer) {
 bool Sender::write_queued(Send& send) {
     if (send.stage == Stage::queued && !write_opening(send)) return false;
     while (send.stage == Stage::sending_eagerly && send.moved < send.to_move) {
-        if (!write_bytes(send, {.kind = FrameKind::more}, Hold::copy)) return false;
+        if (!write_bytes(send, {.kind = FrameKind::more, .flags = send.envelope.hints}, Hold::copy)) return false;
     }
     send.peer->out.queued.pop_front();
     if (send.handle != 0) {
@@ -122,7 +122,8 @@ bool Sender::write_opening(Send& send) {
 
 bool Sender::write_granted(Send& send) {
     for (const size_t pause_at = send.moved + bulk_per_turn; send.moved < send.to_move;) {
-        const FrameHeader header{.key = send.moved, .handle = send.receive_handle, .kind = FrameKind::data};
+        const FrameHeader header{
+            .key = send.moved, .handle = send.receive_handle, .kind = FrameKind::data, .flags = send.envelope.hints};
         if (send.moved >= pause_at || !write_bytes(send, header, Hold::lend)) return false;
     }
     send.peer->out.granted.pop_front();

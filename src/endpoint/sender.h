@@ -62,8 +62,8 @@ private:
     }
     static void count_message(const Peer& peer) { count(peer.local ? Counter::shm_messages : Counter::tcp_messages); }
     static link::FrameHeader header_for(link::FrameKind kind, const Envelope& envelope, size_t size) {
-        const uint8_t flags =
-            (envelope.has_data ? link::has_data : 0) | (envelope.space == Space::untagged ? link::untagged : 0);
+        const uint8_t flags = (envelope.has_data ? link::has_data : 0) |
+                              (envelope.space == Space::untagged ? link::untagged : 0) | envelope.hints;
         return {.key = envelope.key, .data = envelope.data, .kind = kind, .flags = flags, .length = size};
     }
 

@@ -23,6 +23,7 @@ enum FrameFlag : uint8_t {
     has_data = 1,
     untagged = 2,
     refused = 4,  // of a reply
+    frugal = 8,   // tells the link to take no longer path than it must, since all cables are in use
 };
 
 // A number of 48 bits. Unlike a bit field, it is written without being read first.

@@ -64,10 +64,10 @@ Range Paths::next_repeat() {
     return {std::max(repeats_.begin()->first, acknowledged_), repeats_.begin()->second};
 }
 
-Choice Paths::choose(size_t run, size_t backlog) {
+Choice Paths::choose(size_t run, size_t backlog, bool is_frugal) {
     if (paths_.size() > 1) now_ = junction_.now();
     while (!serving_.empty()) {
-        const Choice choice = choose_path(serving_, run, backlog, now_);
+        const Choice choice = choose_path(is_frugal && !straight_.empty() ? straight_ : serving_, run, backlog, now_);
         if (choice.path == nullptr || choice.path->state == State::open) return choice;
         if (choice.path->state != State::untried) break;
         try_out(*choice.path);
@@ -204,6 +204,8 @@ void Paths::gather_serving() {
         if (path.tier == tier_ && !path.is_out() && !is_late) serving_.push_back(&path);
     }
     if (!std::ranges::all_of(serving_, &Path::is_crowded)) std::erase_if(serving_, std::mem_fn(&Path::is_crowded));
+    straight_ = serving_;
+    std::erase_if(straight_, [](const Path* path) { return path->way.is_roundabout; });
 }
 
 void Paths::add_detours() {

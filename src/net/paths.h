@@ -36,7 +36,8 @@ public:
     // What went missing and has not been acknowledged since, or nothing.
     [[nodiscard]] Range next_repeat();
     [[nodiscard]] bool has_repeats() const { return !repeats_.empty(); }
-    Choice choose(size_t run, size_t backlog);
+    // A frugal packet takes a roundabout path only if no other serves.
+    Choice choose(size_t run, size_t backlog, bool is_frugal);
     void send(const Choice& choice, std::span<const iovec> payload);
 
     void on_acknowledged(uint64_t offset);
@@ -70,8 +71,9 @@ private:
     const Duration patience_;
     Owner& owner_;
 
-    std::deque<Path> paths_;      // the last resort comes first
-    std::vector<Path*> serving_;  // those to choose from
+    std::deque<Path> paths_;       // the last resort comes first
+    std::vector<Path*> serving_;   // those to choose from
+    std::vector<Path*> straight_;  // those of them that are not roundabout
     Path::Tier tier_ = Path::Tier::regular;
     uint64_t acknowledged_ = 0;
     Repeats repeats_;

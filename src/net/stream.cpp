@@ -45,6 +45,7 @@ size_t Stream::write(const link::FrameHeader& header, const link::Buffer& payloa
         return no_room;
     }
     const FrameHead head{std::min(payload.size, max_frame_payload), header};
+    if ((header.flags & link::frugal) != 0) end_of_frugal_frames_ = log_.end() + sizeof head + head.size;
     const bool is_plain = payload.scattered == nullptr;
     const bool lends = is_plain && hold == link::Hold::lend && head.size >= min_lent;
     if (lends || (is_plain && head.size >= min_sent_ahead && unsent() == 0 && !network_.would_gather(*this))) {
@@ -94,7 +95,7 @@ void Stream::flush() {
         const size_t backlog = range.size() + unsent();
         if (range.size() == 0) range = {sent_, std::min(log_.end(), acknowledged_ + max_ahead)};
         if (range.size() == 0) return;
-        Choice choice = paths_.choose(range.size(), backlog);
+        Choice choice = paths_.choose(range.size(), backlog, range.begin < end_of_frugal_frames_);
         if (choice.path == nullptr || choice.path->tier != Path::Tier::last_resort) network_.list_for_ticks(*this);
         if (choice.path == nullptr) return;
 

@@ -62,7 +62,8 @@ private:
     SendLog log_;
     uint64_t sent_ = 0;
     uint64_t acknowledged_ = 0;
-    uint64_t end_of_frames_ = 0;               // remarks aside
+    uint64_t end_of_frames_ = 0;  // remarks aside
+    uint64_t end_of_frugal_frames_ = 0;
     boost::container::deque<uint64_t> urges_;  // offsets whose acknowledgement is awaited
     bool said_goodbye_ = false;
 

@@ -10,9 +10,17 @@
 namespace yuba::schedule {
 namespace {
 
+// Striping a message over longer paths would only take cables from the others.
+bool fills_all_cables(const Cabling& cabling, Algorithm algorithm) {
+    if (!cabling.has_all_cables()) return false;
+    if (algorithm == Algorithm::pairwise) return cabling.has_relayed_ways();
+    return cabling.is_one_group() && (algorithm == Algorithm::disjoint_trees || algorithm == Algorithm::flood);
+}
+
 Method choose(const Party& party, Task task, Order order, size_t bytes) {
     const Method method = choose_method(party.network, party.settings, task, order, bytes);
     party.builder.note_algorithm(counter_of(method.algorithm));
+    party.builder.be_frugal(fills_all_cables(party.network.cabling(), method.algorithm));
     return method;
 }
 
@@ -141,6 +149,7 @@ void alltoall(const Party& party, std::span<const Region> outgoing, std::span<co
 
 void exchange(const Party& party, std::span<const Region> outgoing, std::span<const Region> incoming) {
     party.builder.note_algorithm(counter_of(Algorithm::pairwise));
+    party.builder.be_frugal(false);
     exchange_pairwise(party, outgoing, incoming);
     party.builder.copy(incoming[party.node], outgoing[party.node]);
 }

@@ -42,7 +42,7 @@ void Builder::sum(Region target, Region vectors) {
 
 Builder::Transfer Builder::send(int rank, Region source) {
     if (source.size == 0) return no_transfer;
-    add({.action = Action::send, .peer = rank, .number = plan_.transfers, .first = source});
+    add({.action = Action::send, .is_frugal = is_frugal_, .peer = rank, .number = plan_.transfers, .first = source});
     plan_.peers.push_back(rank);
     return plan_.transfers++;
 }

@@ -25,6 +25,8 @@ public:
     Region scratch(size_t bytes);
     // For the calls that follow. Both ends of a message must name the same strand.
     void use_strand(int strand) { strand_ = static_cast<uint8_t>(strand); }
+    // For the sends that follow.
+    void be_frugal(bool is_frugal) { is_frugal_ = is_frugal; }
     void note_algorithm(Counter algorithm) { plan_.algorithms.push_back(algorithm); }
 
     // Regions of one call are either the same or apart.
@@ -56,6 +58,7 @@ private:
     Plan plan_;
     std::vector<Step> steps_;  // as written
     uint8_t strand_ = 0;
+    bool is_frugal_ = false;
 };
 
 }  // namespace yuba::schedule

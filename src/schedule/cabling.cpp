@@ -79,6 +79,7 @@ void Cabling::follow_ports(const topology::Faults& faults) {
             } else if (link.is_cable() && first_at[*site] == node) {
                 keep_slower(cable_speed_, fabric_->speed(port));
                 const auto far = first_at.find(link.peer.node);
+                has_all_cables_ &= far != first_at.end();
                 if (far != first_at.end() && !cables_.joins(node, far->second)) cables_.join(node, far->second);
             }
         }

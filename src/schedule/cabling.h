@@ -21,6 +21,8 @@ public:
     // The sets of nodes that cables hold together, such as chassis, each from its centre outward.
     [[nodiscard]] const std::vector<std::vector<int>>& groups() const { return groups_; }
     [[nodiscard]] bool is_one_group() const { return groups_.size() == 1; }
+    // Whether no working cable leads to a host that has no node here.
+    [[nodiscard]] bool has_all_cables() const { return has_all_cables_; }
 
     // All nodes, each cabled to the one before where that is easy.
     [[nodiscard]] const std::vector<int>& tour(Order order) const {
@@ -53,6 +55,7 @@ private:
     topology::Graph cables_;
     std::vector<std::vector<topology::SwitchId>> switches_;
     int most_cables_ = 0;
+    bool has_all_cables_ = true;
     topology::BitsPerSecond cable_speed_ = 0;
     topology::BitsPerSecond switch_speed_ = 0;
     std::vector<std::vector<int>> groups_;

@@ -67,6 +67,7 @@ struct Step {
     Shelf shelf{};
     bool opens_round = false;  // first waits until all members have released the round that had the slot before
     bool posts_round = false;  // lets the members see the round's parcels
+    bool is_frugal = false;    // a send that should take no more cables than it must, as the plans fill them all
     int peer = 0;
     uint32_t number = 0;
     Region target{};

@@ -34,7 +34,7 @@ public:
 
     MemoryMessenger(Exchange& exchange, int rank) : exchange_(exchange), rank_(rank) {}
 
-    Ticket start_send(int rank, int tag, std::span<const std::byte> bytes) override {
+    Ticket start_send(int rank, int tag, std::span<const std::byte> bytes, bool /*is_frugal*/) override {
         ++exchange_.messages;
         return post({rank_, rank, tag}, &Line::sends, {const_cast<std::byte*>(bytes.data()), bytes.size()});
     }

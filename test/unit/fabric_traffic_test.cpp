@@ -124,6 +124,19 @@ TEST(Striping, LeavesUniformTrafficOnShortestPaths) {
     expect_nothing_discarded(world);
 }
 
+TEST(Striping, KeepsFrugalFramesToTheirCableWhileItWorks) {
+    Simulation world(cabled("2x3x2", slow), 1);
+    world.ranks[0]->frame_flags = link::frugal;
+    time_transfer(world, 0, 1, mebibyte);
+    EXPECT_GE(world.cable(0, 1).carried[0], mebibyte);
+    world.ranks[0]->frame_flags = 0;
+    time_transfer(world, 0, 1, mebibyte);
+    EXPECT_LT(time_transfer(world, 0, 1, 4 * mebibyte), milliseconds_on_cable(4 * mebibyte) / 3);
+    world.ranks[0]->frame_flags = link::frugal;
+    world.cable(0, 1).state = State::without_carrier;
+    EXPECT_LT(time_transfer(world, 0, 1, mebibyte), 100);
+}
+
 TEST(Failover, PausesBrieflyAndReturnsToAMendedCable) {
     for (const State fault : {State::without_carrier, State::silent}) {
         for (const size_t size : {8 * size_t{1}, mebibyte / 8}) {

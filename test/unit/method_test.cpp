@@ -166,6 +166,20 @@ TEST(Choice, HeedsSpeedsOnlyWhereTheOrderOfOperandsIsFree) {
     EXPECT_GT(differences, 0);
 }
 
+TEST(Choice, GivesUpStripingOnlyWhereItFillsAllCables) {
+    const topology::Fabric group = topology::Fabric::from_shape("2x3x2");
+    const auto is_frugal = [&](size_t hosts, const char* algorithm) {
+        Seats seats = on_working_nodes(group);
+        seats.resize(hosts);
+        const Settings settings = settings_with({{"algorithms", algorithm}});
+        const schedule::Plan plan = Cast(seats, &group, settings).plans_for({schedule::Collective::broadcast, 8})[0];
+        return std::ranges::any_of(plan.lanes.front(), &schedule::Step::is_frugal);
+    };
+    EXPECT_TRUE(is_frugal(12, "disjoint_trees"));
+    EXPECT_FALSE(is_frugal(12, "ring"));
+    EXPECT_FALSE(is_frugal(6, "disjoint_trees"));
+}
+
 class PairMeter final : public schedule::Meter {
 public:
     void add(int from, int to, double bytes, double /*stands_for*/) override { in_round_[{from, to}] += bytes; }

@@ -158,9 +158,10 @@ void Rank::write_to(Peer& peer) {
     while (!peer.unsent.empty()) {
         const size_t size = peer.unsent.front();
         const auto rest = content(peer.sent, peer.sent_of_first, size - peer.sent_of_first);
-        const link::FrameHeader opening{.key = peer.sent, .kind = link::FrameKind::message, .length = size};
-        const size_t written = peer.stream->write(peer.sent_of_first == 0 ? opening : link::FrameHeader{},
-                                                  link::Buffer::at(rest.data(), rest.size()),
+        link::FrameHeader header{.key = peer.sent, .kind = link::FrameKind::message, .length = size};
+        if (peer.sent_of_first != 0) header = {};
+        header.flags = frame_flags;
+        const size_t written = peer.stream->write(header, link::Buffer::at(rest.data(), rest.size()),
                                                   peer.sent % 2 == 0 ? link::Hold::lend : link::Hold::copy);
         if (written == link::Outlet::no_room) return;
         if ((peer.sent_of_first += written) < size) continue;

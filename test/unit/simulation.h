@@ -105,6 +105,7 @@ public:
 
     std::vector<link::Trouble> troubles;  // of paths that failed
     size_t paths_mended = 0;
+    uint8_t frame_flags = 0;
 
 private:
     void write_to(Peer& peer);
