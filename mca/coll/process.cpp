@@ -20,7 +20,7 @@ void Process::open(const Settings& settings) {
     instance = new Process(settings);
     const collective::Card card = collective::Card::draw(instance->pool_);
     publish(card_name, {reinterpret_cast<const char*>(&card), sizeof card});
-    const opal_process_name_t name = ompi_proc_local()->super.proc_name;
+    const opal_process_name_t name = OPAL_PROC_MY_NAME;  // Open MPI 5 has no ompi_proc_local() yet
     instance->cards_.emplace(Name{name.jobid, name.vpid}, card);
 }
 

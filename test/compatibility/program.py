@@ -3,7 +3,7 @@
 from array import array
 from concurrent.futures import ThreadPoolExecutor
 
-from mpi4py import MPI  # type: ignore
+from mpi4py import MPI
 
 world = MPI.COMM_WORLD
 rank, ranks = world.rank, world.size
