@@ -5,6 +5,8 @@
 namespace yuba::endpoint {
 namespace {
 
+// An acknowledgement waits so many polls for a reply to ride on. MPICH polls once more before it replies.
+constexpr int polls_until_reply = 3;
 // The assistant lets go after this many busy polls, so that the loop's other tasks have their turn.
 constexpr int max_assisted_polls = 64;
 
@@ -27,13 +29,15 @@ bool Endpoint::Engine::poll_links(bool (net::SocketWiring::*poll_network)()) {
     net::Network& network = directory.network();
     bool moved = false;
     if (network.is_in_use()) {
-        network.flush();
+        network.flush_frames();
         network.end_bursts();
         moved = (directory.wiring().*poll_network)();
     }
     moved |= sender.pump();
     moved |= memory.pump();
-    network.flush();
+    const bool may_get_reply = network.owes_answers() && !finished.empty() && polls_for_reply_ == 0;
+    polls_for_reply_ = may_get_reply ? polls_until_reply : std::max(polls_for_reply_ - 1, 0);
+    polls_for_reply_ != 0 ? network.flush_frames() : network.flush();
     while (directory.needs_tending()) {
         directory.tend();
         sender.pump();
@@ -55,6 +59,7 @@ bool Endpoint::Engine::poll_all_links() {
 bool Endpoint::Engine::retire() {
     review_if_due();
     if (poll() || !finished.empty()) return false;
+    directory.network().flush();
     assistant_.stand_down();
     return true;
 }
@@ -85,6 +90,7 @@ Assistant::Need Endpoint::Engine::assist() {
     for (int polls = 0; moved && polls < max_assisted_polls && (polls == 0 || !ownership.is_awaited()); ++polls) {
         moved = needs_ticks() && directory.inbox().poll();
         moved |= poll_links(&net::SocketWiring::poll_all);
+        directory.network().flush();
         moved |= errands.run(finished);
         if (moved) dormitory.rouse();
     }

@@ -29,6 +29,7 @@ public:
             directory.needs_tending()) {
             moved |= poll_links(&net::SocketWiring::poll);
             if (directory.network().is_in_use() || needs_ticks()) assistant_.stand_by();
+            if (directory.network().owes_answers()) assistant_.hurry();
         }
         if (moved) dormitory.rouse();
         return moved;
@@ -108,6 +109,7 @@ private:
 
     Assistant assistant_;
     unsigned polls_ = 0;
+    int polls_for_reply_ = 0;
     std::chrono::steady_clock::time_point next_review_;
     bool closed_ = false;
 };

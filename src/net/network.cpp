@@ -48,6 +48,11 @@ void Network::flush_listed() {
     }
 }
 
+void Network::send_answers() {
+    for (Stream* stream : to_answer_) stream->report();
+    to_answer_.clear();
+}
+
 void Network::settle() {
     for (const auto& entry : streams_) entry.second->settle();
 }
@@ -60,6 +65,7 @@ void Network::add(Stream& stream) {
 void Network::remove(Stream& stream) {
     streams_.erase(stream.callsign_);
     std::erase(to_flush_, &stream);
+    std::erase(to_answer_, &stream);
     std::erase(to_tick_, &stream);
     for (const Trunk* trunk : stream.trunks_) {
         if (std::erase(users_[trunk], &stream); users_[trunk].empty()) users_.erase(trunk);

@@ -28,10 +28,16 @@ public:
     Junction& junction() { return junction_; }
     [[nodiscard]] bool is_in_use() const { return !junction_.is_empty(); }
 
-    // Writes what every stream has logged.
+    // Writes what every stream has logged, and the acknowledgements that found no frame to ride on.
     void flush() {
+        flush_frames();
+        if (owes_answers()) send_answers();
+    }
+    // The same without those, for when a frame is likely to follow. The caller must see that `flush` follows soon.
+    void flush_frames() {
         if (!to_flush_.empty()) flush_listed();
     }
+    [[nodiscard]] bool owes_answers() const { return !to_answer_.empty(); }
     // After a call of the application's that sent on `stream`. A lone message leaves at once. In a burst the later
     // ones are gathered for one write: then this returns true, and the caller must see that `flush` follows soon.
     bool flush_or_gather(Stream& stream);
@@ -58,6 +64,7 @@ private:
     }
     [[nodiscard]] bool would_gather(const Stream& stream) const;
     void flush_listed();
+    void send_answers();
     // A copy, since a stream may enlist more trunks when it hears of one.
     [[nodiscard]] std::vector<Stream*> users_of(const Trunk& trunk) const;
     Stream* find_stream(const Trunk& trunk, const Packet& packet);
@@ -78,6 +85,7 @@ private:
     std::unordered_map<Callsign, Stream*> streams_;
     std::unordered_map<const Trunk*, std::vector<Stream*>> users_;
     std::vector<Stream*> to_flush_;
+    std::vector<Stream*> to_answer_;
     std::vector<Stream*> to_tick_;
     uint64_t polls_ = 0;
     Time last_send_;

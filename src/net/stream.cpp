@@ -113,9 +113,13 @@ void Stream::flush() {
     }
 }
 
-void Stream::settle() {
+void Stream::report() {
     Path* path = paths_.any_open();
     if (path != nullptr && reported_ != reassembly_.received()) answer(path->trunk, path->way.route, {});
+}
+
+void Stream::settle() {
+    report();
     if (++silent_settlements_ < settlements_per_heartbeat) return;
     silent_settlements_ = 0;
     if (acknowledged_ == log_.end() && !paths_.has_direct_connection()) remark(Remark::nudge);
@@ -163,6 +167,11 @@ void Stream::answer_if_due(Trunk& trunk, const Packet& packet) {
     const bool is_due = header.has(echo) || (header.has(urgent) && end <= received) ||
                         (reported_ < std::min(urged_, received)) || received - reported_ >= max_unreported;
     if (!is_due) return;
+    // A short message is often a question, whose reply can carry the acknowledgement and so save a write.
+    if (header.has(express) && !header.has(echo) && header.steps == 0 && reported_ != received && !is_over()) {
+        const Path* path = paths_.any_open();
+        if (path != nullptr && &path->trunk == &trunk) return network_.to_answer_.push_back(this);
+    }
     answer(trunk, header.steps == 0 ? Route() : packet.route.back_from(header.step),
            {.mark = header.mark, .path = header.path, .flags = static_cast<uint8_t>(header.flags & (echo | crowded))});
 }

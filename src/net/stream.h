@@ -39,6 +39,7 @@ private:
     }
     void remark(Remark remark);
     void flush();
+    void report();
     void settle();
 
     void on_piece(Trunk& trunk, const Piece& piece);
