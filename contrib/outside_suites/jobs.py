@@ -57,7 +57,8 @@ def judge(case: Case, layout: Layout, status: int, folder: Path) -> str:
     if not lines_match(case.expected, case.result_file) or lines_match(case.forbidden, case.result_file):
         return "wrong result"
     # Yuba prints its counters in MPI_Finalize.
-    if layout != STOCK and not case.aborts and not lines_match(r"yuba \[.*_messages=", "stderr"):
+    prints_counters = layout != STOCK and case.opens_endpoint and not case.aborts
+    if prints_counters and not lines_match(r"yuba \[.*_messages=", "stderr"):
         return "did not use Yuba"
     return PASSED
 

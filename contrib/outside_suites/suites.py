@@ -21,6 +21,7 @@ class Case:
     result_file: str = "stdout"
     inputs: dict[str, str] = field(default_factory=dict)
     aborts: bool = False
+    opens_endpoint: bool = True
 
 
 @dataclass(frozen=True)
@@ -150,6 +151,34 @@ def lammps_cases(_: Path) -> Iterator[Case]:
     yield Case("melt", 4, ["lmp", "-in", "/usr/share/lammps/examples/melt/in.melt"], expected=last_step)
 
 
+FABTESTS_BUILD = """
+    cd fabtests
+    ./autogen.sh
+    ./configure --prefix="$PWD/installed" --disable-dependency-tracking CFLAGS=-O0
+    make -j"$(nproc)" install
+"""
+# The tests of every capability that the provider advertises. A small window spares each process a gigabyte.
+FABTESTS_ALONE = ["getinfo_test -s 127.0.0.1", "dom_test -n 2", "eq_test", "cq_test", "mr_test", "cntr_test"]
+FABTESTS_IN_PAIRS = [
+    "rdm", "rdm -U", "av_xfer -e rdm", "cq_data -e rdm", "rdm_rma_event", "rdm_tagged_peek", "multi_mr -e rdm -V",
+    "multi_ep -e rdm -v", "recv_cancel -e rdm -V", "unexpected_msg -e rdm -I 10", "bw -e rdm -v -T 1",
+    "rdm_multi_client -C 3 -I 5", "multi_recv -e rdm -I 5 -v", "rdm_atomic -I 5 -o all -S 64",
+    "rdm_atomic -I 5 -o all -S 64 -U",
+    *(f"{test} -I 5 -W 4" for test in [
+        "rma_bw -e rdm -o write", "rma_bw -e rdm -o write -U", "rma_bw -e rdm -o read", "rma_bw -e rdm -o writedata",
+        "rdm_cntr_pingpong", "rdm_pingpong -v", "rdm_pingpong -v -c sread", "rdm_tagged_pingpong -v -U",
+        "rdm_tagged_bw -v"])]
+
+
+def fabtests_cases(source: Path) -> Iterator[Case]:
+    for line in FABTESTS_ALONE + FABTESTS_IN_PAIRS:
+        program, *arguments = line.split()
+        ranks = 1 if line in FABTESTS_ALONE else 2
+        command = [str(Path(__file__).with_name("fabtest")), str(source / "fabtests/installed/bin" / f"fi_{program}")]
+        yield Case(line.replace(" ", ""), ranks, command + arguments, expected="^rank 0 passed", forbidden="FAIL",
+                   opens_endpoint=ranks == 2)
+
+
 SUITES = [
     *map(mpich_part, ["pt2pt", "coll", "comm", "datatype", "topo", "rma"]),
     Suite("mpi4py", mpi4py_cases, "mpi4py"),
@@ -159,4 +188,5 @@ SUITES = [
     Suite("hdf5", hdf5_cases, "hdf5", HDF5_BUILD),
     Suite("fftw", fftw_cases, "fftw3", FFTW_BUILD),
     Suite("lammps", lammps_cases),
+    Suite("fabtests", fabtests_cases, "libfabric", FABTESTS_BUILD),
 ]
