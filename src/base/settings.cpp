@@ -169,6 +169,8 @@ std::vector<std::string> unknown_setting_variables() {
     for (char** entry = environ; *entry != nullptr; ++entry) {
         const std::string_view assignment = *entry;
         const std::string_view variable = assignment.substr(0, assignment.find('='));
+        // A secret, and so no setting: those are listed, and passed on command lines.
+        if (variable == "YUBA_KEY") continue;
         for (const std::string_view prefix : prefixes) {
             const auto names_it = [&](const Setting& setting) { return variable == variable_name(prefix, setting); };
             if (variable.starts_with(prefix) && std::ranges::none_of(table, names_it)) unknown.emplace_back(variable);

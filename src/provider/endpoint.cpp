@@ -2,7 +2,6 @@
 
 #include <rdma/fi_cm.h>
 #include <rdma/fi_collective.h>
-#include <unistd.h>
 
 #include "base/settings.h"
 #include "provider/atomics.h"
@@ -38,7 +37,6 @@ Endpoint::Endpoint(Domain& domain, const fi_info& info, void* context)
     : Object(FI_CLASS_EP, context, &object_operations),
       domain_(depend_on(domain)),
       caps_(with_implied(info.caps)),
-      process_(getpid()),
       engine_(load_settings(), endpoint::Threading::one_at_a_time),
       peers_(engine_),
       sender_(engine_, peers_),
@@ -66,8 +64,7 @@ int Endpoint::open(fid_domain* domain, fi_info* info, fid_ep** result, void* con
 
 int Endpoint::close(fid_t handle) {
     Endpoint& self = of(handle);
-    // A forked child's exit handlers may come here, but the connections are the parent's.
-    if (self.process_ != getpid()) return 0;
+    if (self.target_.is_inherited()) return 0;
     {
         // Unbound first: operations that are still open end without a completion.
         const auto lock = self.domain_->lock();

@@ -74,7 +74,6 @@ private:
     Dependence<AddressVector> addresses_;
     Dependence<EventQueue> events_;
     uint64_t caps_;
-    pid_t process_;
     bool is_enabled_ = false;
     bool can_send_ = false;
     bool can_receive_ = false;

@@ -36,6 +36,7 @@ void Target::expose(const MemoryRegion& memory) {
 }
 
 void Target::conceal(const MemoryRegion& memory) {
+    if (is_inherited()) return;
     engine_.conceal(memory.key, memory.region().address);
     exposures_.erase(&memory);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <unordered_map>
 
 #include "provider/completion_queue.h"
@@ -15,6 +17,8 @@ public:
         : engine_(engine), peers_(peers), receiving_(receiving), caps_(caps) {}
 
     endpoint::Endpoint& engine() { return engine_; }
+    // A forked child's exit handlers may close things, but the engine is the parent's.
+    [[nodiscard]] bool is_inherited() const { return process_ != getpid(); }
     void expose(const MemoryRegion& memory);
     void conceal(const MemoryRegion& memory);
 
@@ -35,6 +39,7 @@ private:
     const PeerTable& peers_;
     const Reporting& receiving_;
     uint64_t caps_;
+    pid_t process_ = getpid();
     std::unordered_map<const MemoryRegion*, Exposure> exposures_;
 };
 
