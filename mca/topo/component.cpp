@@ -1,5 +1,7 @@
 #include "common/component.h"
 
+#include <cstring>
+
 #include "topo/cartesian.h"
 
 extern "C" mca_topo_base_component_t mca_topo_yuba_component;
@@ -21,13 +23,15 @@ int initialize(bool /*progress_threads*/, bool /*concurrent_callers*/) noexcept 
     return priority > 0 ? OMPI_SUCCESS : OMPI_ERR_NOT_AVAILABLE;
 }
 
-// Open MPI fills the module's other slots with its own functions.
+// Open MPI fills the module's other slots with its own functions. Those keep the order of a distributed graph's ranks,
+// whereas its treematch component would end any job that has several hosts and asks for reordering.
 mca_topo_base_module_t* offer(int* offered_priority, uint32_t type) noexcept {
-    if (type != OMPI_COMM_CART) return nullptr;
+    if (type != OMPI_COMM_CART && type != OMPI_COMM_DIST_GRAPH) return nullptr;
     mca_topo_base_module_t* module = OBJ_NEW(mca_topo_base_module_t);
     if (module == nullptr) return nullptr;
     module->type = type;
-    module->topo.cart = {.cart_create = create_cartesian};
+    std::memset(&module->topo, 0, sizeof module->topo);
+    if (type == OMPI_COMM_CART) module->topo.cart.cart_create = create_cartesian;
     *offered_priority = priority;
     return module;
 }

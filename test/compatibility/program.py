@@ -29,5 +29,9 @@ vector = array("d", [rank + 0.5] * 100_000)
 world.Allreduce(MPI.IN_PLACE, vector)
 assert set(vector) == {ranks**2 / 2}
 
+# Open MPI alone ends the job here, if it has several hosts.
+graph = world.Create_dist_graph([rank], [1], [right], reorder=True)
+assert graph.neighbor_allgather(graph.rank) == [(graph.rank - 1) % ranks]
+
 if rank == 0:
     print("Python is right")
