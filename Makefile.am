@@ -23,6 +23,7 @@ include src/topology/Makefile.include
 include src/job/Makefile.include
 include src/schedule/Makefile.include
 include src/collective/Makefile.include
+include src/stall/Makefile.include
 include src/discovery/Makefile.include
 include src/power/Makefile.include
 include src/provider/Makefile.include

@@ -5,6 +5,7 @@
 
 #include "coll/process.h"
 #include "coll/reductions.h"
+#include "coll/stalls.h"
 
 namespace yuba::mca::coll {
 
@@ -21,6 +22,8 @@ public:
     [[nodiscard]] int size() const { return ompi_comm_size(handle_); }
     [[nodiscard]] int rank() const { return ompi_comm_rank(handle_); }
     KernelFinder& kernels() { return kernels_; }
+    stall::Ledger& blocking_calls() { return blocking_calls_.ledger(); }
+    stall::Ledger& nonblocking_calls() { return nonblocking_calls_.ledger(); }
 
     // Returns an MPI error code.
     int run(const collective::Job& job) {
@@ -59,6 +62,9 @@ private:
 
     ompi_communicator_t* handle_;
     KernelFinder kernels_;
+    WatchedLedger blocking_calls_{handle_, WatchedLedger::blocking_calls};
+    WatchedLedger nonblocking_calls_{handle_, WatchedLedger::nonblocking_calls};
+    std::shared_ptr<Inquiries> inquiries_ = handle_ == MPI_COMM_WORLD ? join_inquiries() : nullptr;
     std::unique_ptr<collective::Messenger> messenger_;
     std::unique_ptr<collective::Channel> blocking_;
     unsigned looks_ = 1;  // for a mate's round, before anything else is polled

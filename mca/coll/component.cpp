@@ -2,6 +2,7 @@
 
 #include "coll/module.h"
 #include "coll/process.h"
+#include "coll/stalls.h"
 #include "common/agreement.h"
 
 extern "C" mca_coll_base_component_t mca_coll_yuba_component;
@@ -21,8 +22,9 @@ int declare_parameters() noexcept {
 
 void open() {
     require_components();
-    publish_terms("coll", {"gates", "algorithms", "virtual_tree_depth", "exact_sum_limit"});
+    publish_terms("coll", {"gates", "algorithms", "virtual_tree_depth", "exact_sum_limit", "stall_report"});
     Process::open(read_settings());
+    prepare_watch(Process::get().settings());
 }
 
 int initialize(bool /*progress_threads*/, bool /*concurrent_callers*/) noexcept {

@@ -26,11 +26,11 @@ int collective_entry_point(Body body) noexcept {
 }
 
 // The three forms of the collective whose arguments `describe` explains.
-template <auto describe>
+template <stall::Routine routine, auto describe>
 struct Forms;
 
-template <typename... Arguments, void (*describe)(Invocation&, Arguments...)>
-struct Forms<describe> {
+template <stall::Routine routine, typename... Arguments, void (*describe)(Invocation&, Arguments...)>
+struct Forms<routine, describe> {
     static int blocking(Arguments... arguments, ompi_communicator_t* /*handle*/,
                         mca_coll_base_module_t* module) noexcept {
         return collective_entry_point([&]() __attribute__((flatten)) {
@@ -38,6 +38,8 @@ struct Forms<describe> {
             Invocation invocation(communicator_of(module));
             describe(invocation, arguments...);
             if (invocation.is_void()) return MPI_SUCCESS;
+            const stall::Ledger::Stay stay(invocation.communicator().blocking_calls(),
+                                           {routine, stall::Form::blocking, invocation.call().root});
             invocation.pack();
             const int result = invocation.communicator().run(invocation.job());
             if (result == MPI_SUCCESS) invocation.unpack();
@@ -60,45 +62,47 @@ struct Forms<describe> {
         return collective_entry_point([&] {
             auto request = std::make_unique<Request>(communicator_of(module), is_persistent);
             describe(request->invocation(), arguments...);
-            request->launch();
+            request->launch(routine);
             *handle = &request.release()->super;
             return MPI_SUCCESS;
         });
     }
 };
 
-template <auto describe>
+template <stall::Routine routine, auto describe>
 void offer(auto& blocking, auto& nonblocking, auto& persistent) {
-    blocking = Forms<describe>::blocking;
-    nonblocking = Forms<describe>::nonblocking;
-    persistent = Forms<describe>::persistent;
+    blocking = Forms<routine, describe>::blocking;
+    nonblocking = Forms<routine, describe>::nonblocking;
+    persistent = Forms<routine, describe>::persistent;
 }
 
 void construct(Module* module) {
     using namespace arguments;
+    using stall::Routine;
     Module& m = *module;
     m.communicator = nullptr;
     m.coll_module_enable = [](mca_coll_base_module_t* /*module*/, ompi_communicator_t* /*handle*/) -> int {
         return OMPI_SUCCESS;
     };
-    offer<barrier>(m.coll_barrier, m.coll_ibarrier, m.coll_barrier_init);
-    offer<bcast>(m.coll_bcast, m.coll_ibcast, m.coll_bcast_init);
-    offer<reduce>(m.coll_reduce, m.coll_ireduce, m.coll_reduce_init);
-    offer<allreduce>(m.coll_allreduce, m.coll_iallreduce, m.coll_allreduce_init);
-    offer<scan>(m.coll_scan, m.coll_iscan, m.coll_scan_init);
-    offer<exscan>(m.coll_exscan, m.coll_iexscan, m.coll_exscan_init);
-    offer<reduce_scatter>(m.coll_reduce_scatter, m.coll_ireduce_scatter, m.coll_reduce_scatter_init);
-    offer<reduce_scatter_block>(m.coll_reduce_scatter_block, m.coll_ireduce_scatter_block,
-                                m.coll_reduce_scatter_block_init);
-    offer<allgather>(m.coll_allgather, m.coll_iallgather, m.coll_allgather_init);
-    offer<allgatherv>(m.coll_allgatherv, m.coll_iallgatherv, m.coll_allgatherv_init);
-    offer<gather>(m.coll_gather, m.coll_igather, m.coll_gather_init);
-    offer<gatherv>(m.coll_gatherv, m.coll_igatherv, m.coll_gatherv_init);
-    offer<scatter>(m.coll_scatter, m.coll_iscatter, m.coll_scatter_init);
-    offer<scatterv>(m.coll_scatterv, m.coll_iscatterv, m.coll_scatterv_init);
-    offer<alltoall>(m.coll_alltoall, m.coll_ialltoall, m.coll_alltoall_init);
-    offer<uneven_alltoall<Type>>(m.coll_alltoallv, m.coll_ialltoallv, m.coll_alltoallv_init);
-    offer<uneven_alltoall<const Type*>>(m.coll_alltoallw, m.coll_ialltoallw, m.coll_alltoallw_init);
+    offer<Routine::barrier, barrier>(m.coll_barrier, m.coll_ibarrier, m.coll_barrier_init);
+    offer<Routine::bcast, bcast>(m.coll_bcast, m.coll_ibcast, m.coll_bcast_init);
+    offer<Routine::reduce, reduce>(m.coll_reduce, m.coll_ireduce, m.coll_reduce_init);
+    offer<Routine::allreduce, allreduce>(m.coll_allreduce, m.coll_iallreduce, m.coll_allreduce_init);
+    offer<Routine::scan, scan>(m.coll_scan, m.coll_iscan, m.coll_scan_init);
+    offer<Routine::exscan, exscan>(m.coll_exscan, m.coll_iexscan, m.coll_exscan_init);
+    offer<Routine::reduce_scatter, reduce_scatter>(m.coll_reduce_scatter, m.coll_ireduce_scatter,
+                                                   m.coll_reduce_scatter_init);
+    offer<Routine::reduce_scatter_block, reduce_scatter_block>(
+        m.coll_reduce_scatter_block, m.coll_ireduce_scatter_block, m.coll_reduce_scatter_block_init);
+    offer<Routine::allgather, allgather>(m.coll_allgather, m.coll_iallgather, m.coll_allgather_init);
+    offer<Routine::allgatherv, allgatherv>(m.coll_allgatherv, m.coll_iallgatherv, m.coll_allgatherv_init);
+    offer<Routine::gather, gather>(m.coll_gather, m.coll_igather, m.coll_gather_init);
+    offer<Routine::gatherv, gatherv>(m.coll_gatherv, m.coll_igatherv, m.coll_gatherv_init);
+    offer<Routine::scatter, scatter>(m.coll_scatter, m.coll_iscatter, m.coll_scatter_init);
+    offer<Routine::scatterv, scatterv>(m.coll_scatterv, m.coll_iscatterv, m.coll_scatterv_init);
+    offer<Routine::alltoall, alltoall>(m.coll_alltoall, m.coll_ialltoall, m.coll_alltoall_init);
+    offer<Routine::alltoallv, uneven_alltoall<Type>>(m.coll_alltoallv, m.coll_ialltoallv, m.coll_alltoallv_init);
+    offer<Routine::alltoallw, uneven_alltoall<const Type*>>(m.coll_alltoallw, m.coll_ialltoallw, m.coll_alltoallw_init);
 }
 
 void destruct(Module* module) { delete module->communicator; }

@@ -19,14 +19,21 @@ Request::Request(Communicator& communicator, bool is_persistent) : invocation_(c
 Request::~Request() {
     ompi_communicator_t* communicator = super.req_mpi_object.comm;
     own_queue_.reset();
+    starts_.reset();
     OMPI_REQUEST_FINI(&super);
     OBJ_DESTRUCT(static_cast<ompi_coll_base_nbc_request_t*>(this));  // NOLINT: their macro
     release(communicator);
 }
 
-void Request::launch() {
+void Request::launch(stall::Routine routine) {
+    signature_ = {routine, super.req_persistent ? stall::Form::persistent : stall::Form::nonblocking,
+                  invocation_.call().root};
     if (!super.req_persistent) return start();
-    if (!invocation_.is_void()) own_queue_ = std::make_unique<Communicator::OwnQueue>(invocation_.communicator());
+    if (invocation_.is_void()) return;
+    Communicator& communicator = invocation_.communicator();
+    const stall::Ledger::Stay stay(communicator.blocking_calls(), signature_);
+    starts_ = std::make_unique<WatchedLedger>(communicator.handle(), stay.call());
+    own_queue_ = std::make_unique<Communicator::OwnQueue>(communicator);
 }
 
 void Request::start() {
@@ -36,11 +43,13 @@ void Request::start() {
     super.req_status = ompi_status_empty;
     if (invocation_.is_void()) return on_ended(nullptr);
     invocation_.pack();
+    ledger().enter(signature_);
     collective::Queue& queue = own_queue_ ? own_queue_->queue() : invocation_.communicator().nonblocking_queue();
     Process::get().agenda().add(queue, *this, invocation_.job());
 }
 
 void Request::on_ended(const std::exception_ptr& failure) noexcept {
+    if (!invocation_.is_void()) ledger().end_oldest();
     if (failure) {
         super.req_status.MPI_ERROR = invocation_.communicator().report(failure);
     } else {

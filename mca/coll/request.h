@@ -14,7 +14,7 @@ public:
 
     Invocation& invocation() { return invocation_; }
     // Once the invocation is complete: starts a nonblocking collective, or sets a persistent one up.
-    void launch();
+    void launch(stall::Routine routine);
 
 private:
     static Request& of(ompi_request_t* handle) {
@@ -26,7 +26,11 @@ private:
     void start();
     void on_ended(const std::exception_ptr& failure) noexcept override;
 
+    stall::Ledger& ledger() { return starts_ ? starts_->ledger() : invocation_.communicator().nonblocking_calls(); }
+
     Invocation invocation_;
+    stall::Signature signature_;
+    std::unique_ptr<WatchedLedger> starts_;
     std::unique_ptr<Communicator::OwnQueue> own_queue_;
 };
 

@@ -75,6 +75,10 @@ using TopologyOffer = mca_topo_base_module_t*(int* priority, uint32_t type);
 
 // The same on all its ranks under pml/yuba, but not under every other pml.
 inline uint32_t context_of(const ompi_communicator_t* communicator) { return communicator->c_index; }
+// The same on all its ranks under any pml.
+inline uint64_t common_context_of(const ompi_communicator_t* communicator) {
+    return communicator->c_contextid.cid_base << 32U ^ communicator->c_contextid.cid_sub.u64;
+}
 
 inline std::string host_of(const ompi_proc_t& process) {
     return std::unique_ptr<char, void (*)(void*)>(opal_get_proc_hostname(&process.super), std::free).get();
@@ -89,6 +93,7 @@ mca_topo_base_module_t* topology_query(const ompi_communicator_t* /*parent*/, co
 #else
 
 inline uint32_t context_of(const ompi_communicator_t* communicator) { return communicator->c_contextid; }
+inline uint64_t common_context_of(const ompi_communicator_t* communicator) { return communicator->c_contextid; }
 
 inline std::string host_of(const ompi_proc_t& process) { return opal_get_proc_hostname(&process.super); }
 

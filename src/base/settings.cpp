@@ -61,6 +61,13 @@ std::chrono::nanoseconds parse_sleep_after(std::string_view text) {
     throw Error("off, or a whole number of microseconds from 0 to 10000000");
 }
 
+std::chrono::seconds parse_stall_report(std::string_view text) {
+    const std::string word = normalized(text);
+    if (word == "off" || word == "never") return {};
+    if (const auto seconds = number_within(word, 0, 10'000'000)) return std::chrono::seconds(*seconds);
+    throw Error("off, or a whole number of seconds up to 10000000");
+}
+
 PortRange parse_port_range(std::string_view text) {
     const std::string word = normalized(text);
     if (word == "any") return {};
@@ -134,6 +141,8 @@ constexpr auto table = std::to_array<Setting>({
      assign<&Settings::virtual_tree_depth, parse_tree_depth>},
     {"exact_sum_limit", "8", "Most elements that MPI_SUM adds exactly and rounds once; or all",
      assign<&Settings::exact_sum_limit, parse_exact_sum_limit>},
+    {"stall_report", "600", "Seconds in one collective after which a report names the ranks that hold it up, or off",
+     assign<&Settings::stall_report, parse_stall_report>},
     {"verbose", "off", "Log each connection, and at the end what each rank did through Yuba",
      assign<&Settings::verbose, parse_switch>},
 });

@@ -33,6 +33,7 @@ struct Settings {
     ForcedAlgorithms algorithms{};
     int virtual_tree_depth = 0;  // 0 leaves it to the cost model
     size_t exact_sum_limit = 0;
+    std::chrono::seconds stall_report{};  // 0 for never
     bool verbose = false;
 };
 

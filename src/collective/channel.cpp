@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "collective/quick_steps.h"
+#include "host/clock.h"
 
 namespace yuba::collective {
 namespace {
@@ -138,11 +139,9 @@ void Channel::form_team() {
     run_.join(std::make_shared<Team>(std::move(members), group_->own_member(), first_round));
 }
 
-// Notices a lost rank even if that is not the one awaited. The coarse clock takes only a few nanoseconds to read.
+// Notices a lost rank even if that is not the one awaited.
 [[gnu::noinline]] void Channel::check_if_due() {
-    timespec time{};
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
-    const auto now = std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+    const auto now = host::coarse_time();
     if (now < next_check_) return;
     // A channel that is soon gone again need never look.
     if (std::exchange(next_check_, now + check_period) != std::chrono::nanoseconds::zero()) run_.check();

@@ -46,6 +46,8 @@ public:
 
     // For the loop's thread: works now if the engine is free, and otherwise as soon as the application stays away.
     void step_in();
+    // Likewise, but only if the engine is free, and without a change to what it waits for.
+    void look_in() { try_working(true); }
 
 private:
     void serve(Need need);

@@ -148,6 +148,7 @@ bool Endpoint::access(Access& access) {
 void Endpoint::attach(Errand& errand) {
     const Visit visit(engine_->ownership);
     engine_->errands.attach(errand);
+    if (errand.idle_period().count() != 0) engine_->look_in_every(errand.idle_period());
 }
 
 void Endpoint::detach(Errand& errand) {

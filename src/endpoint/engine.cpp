@@ -85,10 +85,19 @@ void Endpoint::Engine::review_if_due() {
     if (!directory.network().is_in_use() && !needs_ticks()) assistant_.stand_down();
 }
 
+void Endpoint::Engine::look_in_every(std::chrono::milliseconds period) {
+    loop.run_after(period, [this, period] {
+        is_looking_in_ = true;
+        assistant_.look_in();
+        is_looking_in_ = false;
+        look_in_every(period);
+    });
+}
+
 Assistant::Need Endpoint::Engine::assist() {
     bool moved = !closed_;
     for (int polls = 0; moved && polls < max_assisted_polls && (polls == 0 || !ownership.is_awaited()); ++polls) {
-        moved = needs_ticks() && directory.inbox().poll();
+        moved = (needs_ticks() || is_looking_in_) && directory.inbox().poll();
         moved |= poll_links(&net::SocketWiring::poll_all);
         directory.network().flush();
         moved |= errands.run(finished);

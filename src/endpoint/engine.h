@@ -63,6 +63,7 @@ public:
         assistant_.stand_by();
         dormitory.rouse();
     }
+    void look_in_every(std::chrono::milliseconds period);
     // Tells the user, once, why an operation on this peer failed.
     static void report_loss(Peer& peer);
 
@@ -111,6 +112,7 @@ private:
     unsigned polls_ = 0;
     int polls_for_reply_ = 0;
     std::chrono::steady_clock::time_point next_review_;
+    bool is_looking_in_ = false;  // belongs to the loop
     bool closed_ = false;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <vector>
 
 #include "endpoint/operation.h"
@@ -17,10 +18,12 @@ class Slumber;
 class Errand {
 public:
     // On the background thread, whenever that works in the application's place. It may call the endpoint's peer,
-    // try_send, send, receive and cancel. Returns whether it got any further.
+    // try_send, send, claim, receive and cancel. Returns whether it got any further.
     virtual bool advance() noexcept = 0;
     // On any thread, and cheap. While it holds, the background thread also calls at intervals and reads the inbox.
     [[nodiscard]] virtual bool has_work() const noexcept = 0;
+    // Unless this is zero, the background thread reads the inbox and calls that often even while there is no work.
+    [[nodiscard]] virtual std::chrono::milliseconds idle_period() const noexcept { return {}; }
     // On a thread that is about to sleep in the background thread's place, and polls Open MPI whenever it wakes. Says
     // what the errand waits for besides the endpoint's events. Unless overridden, the thread naps while there is work.
     virtual void prepare(Slumber& slumber) noexcept;

@@ -70,9 +70,9 @@ launch() {
                 -x "FI_PROVIDER_PATH=$TEST_PREFIX/lib/libfabric")
             ;;
         ob1 | ucx)
-            launcher=("$MPIRUN" --mca pml "$route" --mca coll_yuba_priority 100
-                --mca pml_ucx_tls any --mca pml_ucx_devices any -x 'UCX_TLS=self,sm,tcp'
-                --mca mca_base_component_path "$TEST_PREFIX/lib/openmpi:SYSTEM_DEFAULT")
+            launcher=(env "OMPI_MCA_mca_base_component_path=$TEST_PREFIX/lib/openmpi:SYSTEM_DEFAULT"
+                "$MPIRUN" --mca pml "$route" --mca coll_yuba_priority 100
+                --mca pml_ucx_tls any --mca pml_ucx_devices any -x 'UCX_TLS=self,sm,tcp')
             ;;
         stock) launcher=("$MPIRUN" --mca pml ob1 --mca mpi_yield_when_idle 1) ;;
         *) fail "there is no route $route" ;;
