@@ -1,6 +1,8 @@
 #include "schedule/flow.h"
 
+#include <climits>
 #include <map>
+#include <utility>
 
 namespace yuba::schedule {
 namespace {
@@ -23,38 +25,19 @@ public:
 
     [[nodiscard]] std::span<const Vertex> neighbours(Vertex node) const { return links_.neighbours(node); }
 
-    // In stage s a node gets the blocks from s + 1 cables away. Each grain takes the least loaded cable that has it.
+    // In stage s a node gets the blocks from s + 1 cables away.
     Flow arrivals_at(Vertex node) {
-        std::vector<const std::vector<uint32_t>*> sources;
-        for (const Vertex neighbour : neighbours(node)) sources.push_back(&view_from(neighbour).distances);
+        std::vector<Inflow> inflows;
+        for (const Vertex neighbour : neighbours(node)) inflows.push_back({neighbour, view_from(neighbour).distances});
         const View& view = view_from(node);
-        Flow flow{std::vector<Flow::Stage>(view.distances[view.nearest_first.back()]), grains_};
-        for (Flow::Stage& stage : flow.stages) {
-            for (const Vertex neighbour : neighbours(node)) stage.arrivals.push_back({static_cast<int>(neighbour), {}});
-        }
-
-        std::vector<int> loads(sources.size());
-        for (const Vertex block : std::span(view.nearest_first).subspan(1)) {
-            const uint32_t stage = view.distances[block] - 1;
-            std::vector<int> shares(sources.size());
-            for (int grain = 0; grain < grains_; ++grain) {
-                size_t best = sources.size();
-                for (size_t link = 0; link < sources.size(); ++link) {
-                    if ((*sources[link])[block] != stage) continue;
-                    if (best == sources.size() || loads[link] < loads[best]) best = link;
-                }
-                ++loads[best];
-                ++shares[best];
-            }
-            int first = 0;
-            for (size_t link = 0; link < sources.size(); first += shares[link++]) {
-                if (shares[link] == 0) continue;
-                flow.stages[stage].arrivals[link].parts.push_back(
-                    {static_cast<int>(block), first, first + shares[link]});
-            }
-        }
-        for (Flow::Stage& stage : flow.stages) {
-            std::erase_if(stage.arrivals, [](const Flow::Bundle& bundle) { return bundle.parts.empty(); });
+        Flow flow{{}, grains_};
+        for (auto first = view.nearest_first.begin() + 1; first != view.nearest_first.end();) {
+            const auto stage = static_cast<uint32_t>(flow.stages.size());
+            const auto end = std::partition_point(first, view.nearest_first.end(),
+                                                  [&](Vertex block) { return view.distances[block] == stage + 1; });
+            share_out({first, end}, stage, inflows);
+            flow.stages.push_back({{}, bundles_of({first, end}, inflows)});
+            first = end;
         }
         return flow;
     }
@@ -64,6 +47,47 @@ private:
         std::vector<uint32_t> distances;
         std::vector<Vertex> nearest_first;
     };
+
+    struct Inflow {
+        Vertex neighbour;
+        const std::vector<uint32_t>& distances;
+        int load = 0;               // in grains, over all stages so far
+        std::vector<int> shares{};  // by the blocks of this stage
+    };
+
+    // Each grain takes the least loaded cable that has it. Choosing again, with all others in place, evens them out.
+    void share_out(std::span<const Vertex> blocks, uint32_t stage, std::span<Inflow> inflows) const {
+        constexpr size_t passes = 3;
+        for (Inflow& inflow : inflows) inflow.shares.assign(blocks.size(), 0);
+        for (size_t turn = 0; turn < passes * blocks.size(); ++turn) {
+            const size_t index = turn % blocks.size();
+            for (Inflow& inflow : inflows) inflow.load -= std::exchange(inflow.shares[index], 0);
+            const auto load_if_it_has = [&](const Inflow& inflow) {
+                return inflow.distances[blocks[index]] == stage ? inflow.load : INT_MAX;
+            };
+            for (int grain = 0; grain < grains_; ++grain) {
+                Inflow& best = *std::ranges::min_element(inflows, {}, load_if_it_has);
+                ++best.load;
+                ++best.shares[index];
+            }
+        }
+    }
+
+    static std::vector<Flow::Bundle> bundles_of(std::span<const Vertex> blocks, std::span<const Inflow> inflows) {
+        std::vector<Flow::Bundle> bundles;
+        std::vector<int> given(blocks.size());
+        for (const Inflow& inflow : inflows) {
+            Flow::Bundle bundle{static_cast<int>(inflow.neighbour), {}};
+            for (size_t index = 0; index < blocks.size(); ++index) {
+                const int first = given[index];
+                given[index] += inflow.shares[index];
+                if (given[index] > first)
+                    bundle.parts.push_back({static_cast<int>(blocks[index]), first, given[index]});
+            }
+            if (!bundle.parts.empty()) bundles.push_back(std::move(bundle));
+        }
+        return bundles;
+    }
 
     const View& view_from(Vertex node) {
         View& view = views_[node];
