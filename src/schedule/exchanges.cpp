@@ -51,13 +51,14 @@ std::vector<int> balanced_shifts(const Lattice& lattice) {
     return shifts;
 }
 
-// Enough for every cable to have a next message waiting, and to cover the latency of short ones.
+// Enough to cover the latency of short messages, and for every link to have a next one waiting. That takes several for
+// a cable, which far shifts hold much longer than near ones.
 size_t shifts_ahead(const Cabling& cabling, std::span<const Region> outgoing) {
     constexpr size_t least_bytes_ahead = 512 * 1024;
     size_t total = 0;
     for (const Region& region : outgoing) total += region.size;
-    const size_t for_cables = 2 * static_cast<size_t>(std::max(cabling.most_cables(), 1));
-    return std::max(for_cables, least_bytes_ahead / (total / outgoing.size() + 1));
+    const size_t for_links = std::max(2, 8 * cabling.most_cables());
+    return std::max(for_links, least_bytes_ahead / (total / outgoing.size() + 1));
 }
 
 }  // namespace

@@ -4,8 +4,9 @@
 
 namespace yuba::schedule {
 
-// A longer message would keep its first bytes waiting for its last, which matters once they are passed on.
-inline constexpr size_t most_piece_bytes = 128 * 1024;
+// A longer message would keep its first bytes waiting for its last, which matters once they are passed on. Half of
+// this is still past the usual eager limits, and so is not copied.
+inline constexpr size_t most_piece_bytes = 1024 * 1024;
 // Below this, handling a message costs more than copying it.
 inline constexpr size_t least_piece_bytes = 16 * 1024;
 
