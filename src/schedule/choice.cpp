@@ -59,7 +59,8 @@ topology::Cost cost_of(const Network& network, const Method& method, bool heeds_
 size_t pieces_for(const Network& network, const Method& method, const topology::Cost& cost, size_t bytes) {
     if (!method.is_pipelined() || bytes < 2 * least_piece_bytes) return 1;
     const size_t share = bytes / forest_of(network, method, 0)->size();
-    return std::max(fewest_pieces(share), std::min(cost.quickest_pieces(), share / least_piece_bytes));
+    return std::max(fewest_pieces(network.cabling(), share),
+                    std::min(cost.quickest_pieces(), share / least_piece_bytes));
 }
 
 }  // namespace
@@ -88,7 +89,9 @@ Method choose_method(const Network& network, const Settings& settings, Task task
             best = method;
         }
     }
-    best.pieces = pieces_for(network, best, cost_of(network, best, true, bytes), bytes);
+    // On links of unknown speed, too few pieces cost slow ones less than too many cost fast ones.
+    const bool knows_speeds = network.cabling().cable_speed() != 0 || network.cabling().switch_speed() != 0;
+    best.pieces = pieces_for(network, best, cost_of(network, best, true, knows_speeds ? bytes : bytes / 10), bytes);
     return best;
 }
 

@@ -20,19 +20,20 @@ using Message = std::vector<Cut>;
 // Long parts go in pieces, straight from where they lie. Short ones travel together.
 std::vector<Message> messages_of(const Party& party, const Flow& flow, const Flow::Bundle& bundle,
                                  std::span<const Region> blocks) {
+    const Cabling& cabling = party.network.cabling();
     std::vector<Message> messages;
     size_t room = 0;  // in the last message
     for (const Flow::Part& part : bundle.parts) {
         const Region whole{.size = blocks[part.block].size};
         const Region bytes = slices_of(whole, party.element_size, flow.grains, part.first_grain, part.end_grain);
-        const size_t pieces = fewest_pieces(bytes.size);
+        const size_t pieces = fewest_pieces(cabling, bytes.size);
         for (size_t index = 0; index < pieces; ++index) {
             const Region piece = slice_of(bytes, party.element_size, pieces, index);
             if (piece.size == 0) continue;
             const bool is_long = piece.size >= least_piece_bytes;
             if (is_long || piece.size > room) {
                 messages.emplace_back();
-                room = is_long ? piece.size : most_piece_bytes;
+                room = is_long ? piece.size : most_piece_bytes(cabling);
             }
             messages.back().push_back({part.block, static_cast<size_t>(piece.offset), piece.size});
             room -= piece.size;

@@ -1,12 +1,10 @@
 #pragma once
 
+#include "schedule/cabling.h"
 #include "schedule/plan.h"
 
 namespace yuba::schedule {
 
-// A longer message would keep its first bytes waiting for its last, which matters once they are passed on. Half of
-// this is still past the usual eager limits, and so is not copied.
-inline constexpr size_t most_piece_bytes = 1024 * 1024;
 // Below this, handling a message costs more than copying it.
 inline constexpr size_t least_piece_bytes = 16 * 1024;
 
@@ -24,6 +22,14 @@ inline Region slice_of(Region whole, size_t unit, size_t slices, size_t slice) {
     return slices_of(whole, unit, slices, slice, slice + 1);
 }
 
-inline size_t fewest_pieces(size_t bytes) { return bytes <= most_piece_bytes ? 1 : (bytes - 1) / most_piece_bytes + 1; }
+// A longer message would keep its first bytes waiting for its last. Past the eager limit a piece is not copied, but
+// needs a grant, which on a cable waits behind the data that comes the other way.
+inline size_t most_piece_bytes(const Cabling& cabling) {
+    return size_t{cabling.most_cables() > 0 ? 128U : 1024U} * 1024;
+}
+
+inline size_t fewest_pieces(const Cabling& cabling, size_t bytes) {
+    return bytes == 0 ? 1 : (bytes - 1) / most_piece_bytes(cabling) + 1;
+}
 
 }  // namespace yuba::schedule
