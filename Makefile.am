@@ -18,6 +18,12 @@ CLEANFILES =
 EXTRA_DIST = README.md docs contrib/layers \
 	$(srcdir)/src/*/*.h $(srcdir)/mca/*/*.h $(srcdir)/test/*/*.h $(srcdir)/test/*/*.sh
 
+# `make distcheck` is about the tarball, so it runs only these of the tests. No other target has such flags.
+AUTOMAKE_OPTIONS = -Wno-portability-recursive
+AM_MAKEFLAGS = $(flags_of_$(@))
+flags_of_distcheck = check_LTLIBRARIES= check_PROGRAMS='test/faces/load-plugin test/faces/witness' \
+	TESTS='test/faces/plugins.sh test/mpi/himeno.sh test/release/manuals.sh'
+
 include src/Makefile.include
 include src/topology/Makefile.include
 include src/job/Makefile.include
@@ -45,4 +51,5 @@ include test/faces/Makefile.include
 include test/placement/Makefile.include
 include test/power/Makefile.include
 include test/compatibility/Makefile.include
+include test/release/Makefile.include
 endif
