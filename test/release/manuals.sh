@@ -40,13 +40,13 @@ expect_command() {
     section=$(sed --quiet "/^\.SS $*\$/,/^\.S[SH] / s/\\\\-/-/gp" "$TEST_PREFIX/share/man/man1/yuba.1")
     if (($# > 1)); then
         expect_in yuba.1 " $* ${help%%$'\n'*}. "
-        for word in $(grep -Eo '^  (-.,)?--[a-z-]+' <<<"$help" | grep -o -- '--.*' | xargs); do
+        while read -r word; do
             [[ $word == --help || $section == *"$word"[^a-z]* ]] || fail "yuba.1 lacks $word under $*"
-        done
+        done < <(grep -Eo '^  (-.,)?--[a-z-]+' <<<"$help" | grep -o -- '--.*')
     fi
-    for word in $(sed --quiet '/^Subcommands:/,$ s/^  \([a-z]\+\) .*/\1/p' <<<"$help" | xargs); do
+    while read -r word; do
         expect_command "$@" "$word"
-    done
+    done < <(sed --quiet '/^Subcommands:/,$ s/^  \([a-z]\+\) .*/\1/p' <<<"$help")
 }
 expect_command yuba
 expect_in yuba.1 ' yuba power wake '
