@@ -73,6 +73,7 @@ Passage passage_for(const Party& party, Task task, std::span<const size_t> sizes
 
     const std::vector<Flow::Part>& subtree = flow.stages.front().arrivals.front().parts;
     std::vector<size_t> held_sizes;
+    held_sizes.reserve(subtree.size());
     for (const Flow::Part& part : subtree) held_sizes.push_back(sizes[part.block]);
     const Region store = subtree.size() == 1 ? own : party.builder.scratch(sum_of(held_sizes));
     const std::vector<Region> held = blocks_in(store, held_sizes);

@@ -46,7 +46,7 @@ std::vector<Meeting> doubling_meetings(const Lattice& lattice, int node) {
         for (Meeting& meeting : meetings_on_axis(axis.length, axis.position(place))) {
             for (int& listener : meeting.listeners) listener = lattice.node_at(axis.at(place, listener));
             for (int& operand : meeting.operands) operand = lattice.node_at(axis.at(place, operand));
-            meetings.push_back(meeting);
+            meetings.push_back(std::move(meeting));
         }
     }
     return meetings;
@@ -58,7 +58,7 @@ void allreduce_by_doubling(const Party& party, const Lattice& lattice, Region in
     for (const Meeting& meeting : doubling_meetings(lattice, party.node)) {
         for (const int listener : meeting.listeners) builder.send(party.ranks[listener], value);
         if (meeting.operands.empty()) continue;
-        boost::container::static_vector<Region, 3> operands;
+        std::vector<Region> operands;
         for (const int node : meeting.operands) {
             if (node == party.node) {
                 operands.push_back(value);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <boost/container/static_vector.hpp>
-
 #include "schedule/between_nodes.h"
 #include "schedule/lattice.h"
 
@@ -10,9 +8,9 @@ namespace yuba::schedule {
 
 // A node's part in one round.
 struct Meeting {
-    boost::container::static_vector<int, 2> listeners{};
+    std::vector<int> listeners{};
     // The nodes whose values make its next one, in order. Without any it keeps its value.
-    boost::container::static_vector<int, 3> operands{};
+    std::vector<int> operands{};
 };
 // All nodes have the same number of them.
 std::vector<Meeting> doubling_meetings(const Lattice& lattice, int node);

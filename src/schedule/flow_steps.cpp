@@ -1,5 +1,6 @@
 #include "schedule/flow_steps.h"
 
+#include <boost/range/adaptor/reversed.hpp>
 #include <utility>
 
 #include "schedule/slices.h"
@@ -151,15 +152,15 @@ void spread(const Party& party, const Flow& flow, std::span<const Region> blocks
 }
 
 void collect(const Party& party, const Flow& flow, std::span<const Region> blocks) {
-    for (auto stage = flow.stages.rbegin(); stage != flow.stages.rend(); ++stage) {
-        send_bundles(party, flow, stage->arrivals, blocks);
-        receive_bundles(party, flow, stage->departures, blocks);
+    for (const Flow::Stage& stage : boost::adaptors::reverse(flow.stages)) {
+        send_bundles(party, flow, stage.arrivals, blocks);
+        receive_bundles(party, flow, stage.departures, blocks);
     }
 }
 
 void collect_sums(const Party& party, const Flow& flow, std::span<const Region> inputs, std::vector<Region> sums) {
     Summation summation(party, flow, inputs, std::move(sums));
-    for (auto stage = flow.stages.rbegin(); stage != flow.stages.rend(); ++stage) summation.pass(*stage);
+    for (const Flow::Stage& stage : boost::adaptors::reverse(flow.stages)) summation.pass(stage);
 }
 
 }  // namespace yuba::schedule

@@ -1,5 +1,7 @@
 #include "schedule/traffic.h"
 
+#include <boost/range/adaptor/reversed.hpp>
+
 #include "schedule/doubling.h"
 
 namespace yuba::schedule {
@@ -25,9 +27,9 @@ public:
         const bool goes_both_ways = task == Task::allreduce;
         const std::vector<Round> rounds = method_.follows_trees() ? down_trees(root) : along_flow();
         if (goes_up || goes_both_ways || task == Task::scan) {
-            for (auto round = rounds.rbegin(); round != rounds.rend(); ++round) {
-                for (const Hop& hop : round->hops) meter_.add(hop.to, hop.from, hop.bytes, round->stands_for);
-                meter_.end_round(round->times, task != Task::gather);
+            for (const Round& round : boost::adaptors::reverse(rounds)) {
+                for (const Hop& hop : round.hops) meter_.add(hop.to, hop.from, hop.bytes, round.stands_for);
+                meter_.end_round(round.times, task != Task::gather);
             }
         }
         if (goes_up || task == Task::scan) return;
@@ -54,13 +56,11 @@ private:
         const std::shared_ptr<const Forest> forest = forest_of(network_, method_, root);
         std::vector<Round> rounds;
         for (const Tree& tree : *forest) {
-            const std::span<const int> children = std::span(tree.from_the_top()).subspan(1);
+            const std::vector<int> children(tree.from_the_top().begin() + 1, tree.from_the_top().end());
             std::vector<double> loads(network_.size(), bytes_ / static_cast<double>(forest->size()));
             if (!method_.is_pipelined()) {
                 std::ranges::fill(loads, block_);
-                for (auto child = children.rbegin(); child != children.rend(); ++child) {
-                    loads[tree.parent_of(*child)] += loads[*child];
-                }
+                for (const int child : boost::adaptors::reverse(children)) loads[tree.parent_of(child)] += loads[child];
             }
             std::vector<size_t> informed_after(network_.size());
             std::vector<size_t> turns(network_.size());

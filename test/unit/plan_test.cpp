@@ -33,6 +33,7 @@ bool reduces(Collective collective) {
 Case draw_case(Random& random, Collective collective, int ranks, size_t most_bytes) {
     Case call{collective};
     call.element_size = std::array<size_t, 4>{1, 8, 12, 280}[random.below(4)];
+    if (ranks < 10 && random.one_in(6)) call.element_size = 40'000;
     if (collective >= Collective::reduce_scatter) most_bytes /= ranks;
     const size_t bytes = random.one_in(2) ? most_bytes : most_bytes >> random.below(std::bit_width(most_bytes));
     call.elements = 1 + random.below(bytes) / call.element_size;
@@ -49,7 +50,7 @@ bool keeps_order(Task task, Algorithm algorithm) {
     return algorithm != virtual_tree && algorithm != bruck && algorithm != sliced_ring && algorithm != flood;
 }
 
-void prove_each_algorithm(const Seats& seats, const topology::Fabric* fabric, Random& random) {
+void prove_each_algorithm(const Seats& seats, const topology::Fabric* fabric, Random& random, size_t scale = 1) {
     if (std::ssize(seats) > most_ranks) return;
     Settings settings = settings_with();
     const Cast cast(seats, fabric, settings);
@@ -59,7 +60,7 @@ void prove_each_algorithm(const Seats& seats, const topology::Fabric* fabric, Ra
             settings.algorithms[static_cast<size_t>(task)] = algorithm;
             for (const Collective collective : collectives_of(task)) {
                 // Long vectors have many pieces, which show nothing more on many ranks than on few.
-                Case call = draw_case(random, collective, cast.size(), (4 << 20) / (cast.size() + 3));
+                Case call = draw_case(random, collective, cast.size(), scale * (4 << 20) / (cast.size() + 3));
                 if (call.order == Order::ranks && !keeps_order(task, algorithm)) call.order = Order::fixed;
                 settings.virtual_tree_depth = static_cast<int>(1 + random.below(4));
                 std::vector<Actor> actors;
@@ -96,6 +97,14 @@ TEST(Plans, HoldWithEachAlgorithmOnUpTo70Hosts) {
     Random random(1);
     for (int count = 1; count <= 70 && !HasFailure(); ++count) {
         prove_each_algorithm(on_hosts_of_their_own(count), nullptr, random);
+    }
+}
+
+TEST(Plans, HoldWithBlocksOfManyPieces) {
+    Random random(7);
+    for (const char* shape : {"ring:3", "2x3", "switch:2", "switch:5"}) {
+        const topology::Fabric fabric = topology::Fabric::from_shape(shape);
+        prove_each_algorithm(on_working_nodes(fabric), &fabric, random, fabric.shape() ? 8 : 48);
     }
 }
 
