@@ -19,7 +19,7 @@ def box(x: float, y: float, width: float, height: float, colour: str) -> str:
 
 def draw(results: Results) -> str:
     """Shows the first of the other stacks and, if there are several, the fastest of them in each case."""
-    others = results.stacks[1:]
+    others = [stack for stack in results.stacks if results.mean(stack)]
     legends = {others[0]: others[0]} | ({BEST: f"the fastest of {', '.join(others)}"} if len(others) > 1 else {})
     series = [results.ratios(stack) | {"geometric mean": results.mean(stack) or 1} for stack in legends]
     labels = list(series[-1])
