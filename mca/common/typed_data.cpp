@@ -7,7 +7,21 @@
 
 namespace yuba::mca {
 
-Convertor::Convertor(const TypedData& data, Direction direction) {
+namespace {
+
+std::optional<StridedBlocks> as_strided_blocks(const TypedData& data) {
+    const opal_datatype_t& type = data.type->super;
+    if (type.opt_desc.used != 1 || data.size() == 0) return std::nullopt;
+    const ddt_elem_desc_t& blocks = type.opt_desc.desc->elem;
+    const intptr_t first = reinterpret_cast<intptr_t>(data.base) + blocks.disp;
+    const ptrdiff_t extent = type.ub - type.lb;
+    if (blocks.count == 1) return StridedBlocks(first, {type.size, data.count, extent, 0});
+    return StridedBlocks(first, {type.size / blocks.count, blocks.count, blocks.extent, extent});
+}
+
+}  // namespace
+
+Convertor::Convertor(const TypedData& data, Direction direction) : strided_(as_strided_blocks(data)) {
     OBJ_CONSTRUCT(&convertor_, opal_convertor_t);  // NOLINT: Open MPI's macro
     const auto prepare = direction == Direction::send ? opal_convertor_copy_and_prepare_for_send
                                                       : opal_convertor_copy_and_prepare_for_recv;
@@ -27,6 +41,7 @@ size_t Convertor::pack_elements(std::span<std::byte> room) {
 }
 
 void Convertor::pack(std::span<std::byte> piece) {
+    if (strided_) return strided_->pack(piece);
     while (!piece.empty()) {
         if (carry_begin_ == carry_end_) {
             if (piece.size() >= largest_element) piece = piece.subspan(pack_elements(piece));
@@ -50,6 +65,7 @@ void Convertor::unpack_now(std::span<const std::byte> bytes) {
 }
 
 void Convertor::unpack(std::span<const std::byte> piece) {
+    if (strided_) return strided_->unpack(piece);
     while (!piece.empty()) {
         if (carry_end_ == 0 && piece.size() >= largest_element) return unpack_now(piece);
         const size_t size = std::min(piece.size(), carry_.size() - carry_end_);

@@ -2,8 +2,10 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 
 #include "common/open_mpi.h"
+#include "common/strided_blocks.h"
 #include "link/buffer.h"
 
 namespace yuba::mca {
@@ -56,6 +58,7 @@ private:
     size_t pack_elements(std::span<std::byte> room);
     void unpack_now(std::span<const std::byte> bytes);
 
+    std::optional<StridedBlocks> strided_;  // packs and unpacks instead, if the type is that simple
     opal_convertor_t convertor_{};
     std::array<std::byte, largest_element> carry_{};
     size_t carry_begin_ = 0;

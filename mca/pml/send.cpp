@@ -22,7 +22,7 @@ bool try_send(const TypedData& data, Peer& peer, const Envelope& envelope, Mode 
 // A message that leaves from its copy in the buffer that the program attached.
 class BufferedSend final : public endpoint::Send {
 public:
-    static int start(const TypedData& data, Peer& peer, const Envelope& envelope) {
+    [[gnu::noinline]] static int start(const TypedData& data, Peer& peer, const Envelope& envelope) {
         auto send = std::make_unique<BufferedSend>();
         if (data.size() != 0) {
             void* room = mca_pml_base_bsend_request_alloc_buf(data.size());
@@ -55,13 +55,19 @@ public:
         peer = &receiver;
         envelope = addressing;
         until = until_for(mode);
-        buffered_ = mode == MCA_PML_BASE_SEND_BUFFERED;
+        mode_ = mode;
         return *this;
     }
 
-    int start() {
-        if (buffered_) {
+    [[gnu::flatten]] int start() {
+        if (mode_ == MCA_PML_BASE_SEND_BUFFERED) {
             if (const int error = BufferedSend::start(data_, *peer, envelope); error != MPI_SUCCESS) return error;
+            begin();
+            end(MPI_SUCCESS);
+            return MPI_SUCCESS;
+        }
+        // As in MPI_Isend, which has tried this already.
+        if (req_persistent && Endpoint::is_local(*peer) && try_send(data_, *peer, envelope, mode_)) {
             begin();
             end(MPI_SUCCESS);
             return MPI_SUCCESS;
@@ -81,7 +87,7 @@ private:
         end(error_of(status));
     }
 
-    bool buffered_ = false;
+    Mode mode_ = MCA_PML_BASE_SEND_STANDARD;
 };
 
 [[gnu::noinline]] int send_and_wait(TypedData data, Peer& peer, const Envelope& envelope, Mode mode) {

@@ -63,6 +63,48 @@ TEST_F(Datatypes, ClaimedMessageIsScattered) {
     for (const int size : protocol_sizes) expect_transfer(size, 9, 11, true);
 }
 
+// Rows of blocks, of which the last may be longer, so that both Yuba's walk and Open MPI's convertor meet every cut.
+TEST_F(Datatypes, RowsOfBlocksInEitherDirection) {
+    constexpr int blocks = 1001;
+    constexpr int rows = 3;
+    for (const int block : {4, 8, 12, 16, 40}) {
+        for (const int stride : {block + 4, -2 * block}) {
+            for (const int extra : {0, 4}) {
+                std::vector<int> lengths(blocks, block / 4);
+                lengths.back() += extra / 4;
+                std::vector<MPI_Aint> places(blocks);
+                for (int i = 0; i < blocks; ++i) places[i] = MPI_Aint{stride} * i;
+                const int row = std::abs(stride) * blocks + 64;
+                MPI_Datatype of_row = MPI_DATATYPE_NULL;
+                MPI_Datatype type = MPI_DATATYPE_NULL;
+                if (extra == 0) {
+                    MPI_Type_create_hvector(blocks, block / 4, stride, MPI_INT, &of_row);
+                } else {
+                    MPI_Type_create_hindexed(blocks, lengths.data(), places.data(), MPI_INT, &of_row);
+                }
+                MPI_Type_create_resized(of_row, 0, row, &type);
+                MPI_Type_commit(&type);
+
+                const Bytes out = payload((rows + 1) * row, rank);
+                const Bytes theirs = payload(out.size(), previous);
+                Bytes in(out.size());
+                Bytes expected(out.size());
+                for (int at = 0; at < rows * blocks; ++at) {
+                    const MPI_Aint start =
+                        MPI_Aint{row} * (1 + at / blocks) - (stride > 0 ? row : 0) + places[at % blocks];
+                    std::copy_n(&theirs[start], 4 * lengths[at % blocks], &expected[start]);
+                }
+                const int base = stride > 0 ? 0 : row;
+                MPI_Sendrecv(&out[base], rows, type, next, 0, &in[base], rows, type, previous, 0, comm,
+                             MPI_STATUS_IGNORE);
+                EXPECT_TRUE(in == expected) << "blocks of " << block << " every " << stride << ", extra " << extra;
+                MPI_Type_free(&type);
+                MPI_Type_free(&of_row);
+            }
+        }
+    }
+}
+
 TEST_F(Datatypes, NegativeLowerBoundIsAppliedOnce) {
     for (const int size : protocol_sizes) {
         const MPI_Aint displacement = -64;
