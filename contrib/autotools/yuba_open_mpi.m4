@@ -26,7 +26,7 @@ Left out: the Open MPI components, libyuba-fjmpi, the example programs, yuba run
 AC_DEFUN([_YUBA_MPI_PROGRAMS], [
   MPI_RELEASE=${mpi_version%%.*}
   mpi_folder=$(dirname "$(command -v "$MPICC")")
-  AC_PATH_PROGS([MPIRUN], [mpirun.openmpi mpirun], [], [$mpi_folder:$PATH])
+  AC_PATH_PROGS([MPIRUN], [mpirun.openmpi mpirun], [], [$mpi_folder])
   AS_IF([test -z "$MPIRUN"], [AC_MSG_ERROR([Open MPI's mpirun is missing; run contrib/install-deps, or set MPIRUN])])
 
   AC_SUBST([MPI_CPPFLAGS], [-DOMPI_SKIP_MPICXX])
