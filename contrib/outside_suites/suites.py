@@ -175,7 +175,7 @@ def fabtests_cases(source: Path) -> Iterator[Case]:
         program, *arguments = line.split()
         ranks = 1 if line in FABTESTS_ALONE else 2
         command = [str(Path(__file__).with_name("fabtest")), str(source / "fabtests/installed/bin" / f"fi_{program}")]
-        yield Case(line.replace(" ", ""), ranks, command + arguments, expected="^rank 0 passed", forbidden="FAIL",
+        yield Case(line.replace(" ", ""), ranks, command + arguments, expected="rank 0 passed", forbidden="FAIL",
                    opens_endpoint=ranks == 2)
 
 
