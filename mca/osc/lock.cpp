@@ -21,7 +21,7 @@ constexpr Clock::duration longest_pause = 1ms;
 }  // namespace
 
 template <typename Condition>
-void Lock::watch_until(LockState seen, Condition holds) const {
+LockState Lock::watch_until(LockState seen, Condition holds) const {
     for (auto handed_over = Clock::now(); !holds(seen);) {
         const auto now = Clock::now();
         const auto next_look = now + std::min((now - handed_over) / pause_share_of_wait, longest_pause);
@@ -31,15 +31,18 @@ void Lock::watch_until(LockState seen, Condition holds) const {
         seen = add({});
         if (seen.served != served) handed_over = Clock::now();
     }
+    return seen;
 }
 
+// A writer holds the lock once it sees its turn and no readers while its claim stands. It keeps the claim as it queues,
+// which saves a round trip at the handover, but withdraws it for readers.
 void Lock::take_exclusive() const {
     LockState seen = add({.tickets = 1, .claims = 1});
-    const auto is_our_turn = [ticket = seen.tickets](const LockState& state) {
-        return state.served == ticket && state.readers == 0;
-    };
-    while (!is_our_turn(seen)) {
-        watch_until(add({.claims = minus_one}), is_our_turn);
+    const uint32_t ticket = seen.tickets;
+    while (true) {
+        seen = watch_until(seen, [&](const LockState& state) { return state.served == ticket || state.readers != 0; });
+        if (seen.readers == 0) return;
+        watch_until(add({.claims = minus_one}), [](const LockState& state) { return state.readers == 0; });
         seen = add({.claims = 1});
     }
 }

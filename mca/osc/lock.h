@@ -20,7 +20,7 @@ public:
 private:
     LockState add(const LockState& change) const { return controls_.change_lock(rank_, offset_, change); }
     template <typename Condition>
-    void watch_until(LockState seen, Condition holds) const;
+    LockState watch_until(LockState seen, Condition holds) const;
 
     const Controls& controls_;
     int rank_;
