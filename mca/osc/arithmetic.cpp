@@ -10,7 +10,7 @@ namespace {
 using endpoint::Atomic;
 using endpoint::Change;
 
-// Empty for a datatype of several kinds of element.
+// Null for a datatype of several kinds of element.
 ompi_datatype_t* element_type_of(ompi_datatype_t* type) {
     return ompi_datatype_is_predefined(type) ? type : ompi_datatype_get_single_predefined_type_from_args(type);
 }
@@ -24,18 +24,14 @@ void require_defined(ompi_op_t* op, ompi_datatype_t* element_type) {
 }
 
 std::optional<Atomic> atomic_for(ompi_op_t* op, ompi_datatype_t* element_type) {
-    const bool moves_bytes = op == MPI_NO_OP || op == MPI_REPLACE;
-    const Atomic move{.change = op == MPI_NO_OP ? Change::none : Change::replace, .number = Number::uint8};
-    if (moves_bytes && element_type == nullptr) return move;
-    if (!moves_bytes) require_defined(op, element_type);
-
+    if (op == MPI_NO_OP) return Atomic{.change = Change::none, .number = Number::uint8};
+    if (op == MPI_REPLACE) return Atomic{.change = Change::replace, .number = Number::uint8};
+    require_defined(op, element_type);
     const std::optional<Operator> known = operator_of(*op);
     std::optional<Number> number = number_of(*element_type);
-    // Only a product mixes the halves of a complex number.
-    if (!number && known != Operator::product) number = complex_part_of(*element_type);
-    if (!number) return std::nullopt;
-    if (moves_bytes) return Atomic{.change = move.change, .number = *number};
-    return known ? std::optional(Atomic{Change::combine, *number, *known}) : std::nullopt;
+    // A sum of complex numbers is a sum of twice as many real ones.
+    if (!number && known == Operator::sum) number = complex_part_of(*element_type);
+    return known && number ? std::optional(Atomic{Change::combine, *number, *known}) : std::nullopt;
 }
 
 Number unsigned_number_of_size(const ompi_datatype_t& type) {
@@ -56,13 +52,13 @@ Arithmetic::Arithmetic(ompi_op_t* op, ompi_datatype_t* type)
 
 Arithmetic Arithmetic::compare_and_swap(ompi_datatype_t* type, const void* comparand) {
     Arithmetic arithmetic;
+    arithmetic.element_type_ = type;
     arithmetic.atomic_ = {.change = Change::swap_if_equal, .number = unsigned_number_of_size(*type)};
     std::memcpy(arithmetic.comparand_.data(), comparand, type->super.size);
     return arithmetic;
 }
 
 void Arithmetic::apply(std::span<std::byte> elements, const std::byte* operands) const {
-    if (op_ == MPI_NO_OP) return;
     if (op_ == MPI_REPLACE) return copy_bytes(elements.data(), operands, elements.size());
     if (!atomic_) return apply_by_open_mpi(elements, operands);
     atomic_->apply(elements, operands, comparand(), nullptr, /*is_shared=*/false);

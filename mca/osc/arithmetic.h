@@ -16,6 +16,7 @@ public:
 
     // The same for a target's engine, if it knows the operation and the type.
     [[nodiscard]] const std::optional<endpoint::Atomic>& atomic() const { return atomic_; }
+    [[nodiscard]] size_t element_size() const { return element_type_ != nullptr ? element_type_->super.size : 1; }
     [[nodiscard]] const std::byte* comparand() const { return comparand_.data(); }
     [[nodiscard]] bool has_operands() const { return op_ != MPI_NO_OP; }
 

@@ -8,6 +8,8 @@ namespace {
 
 using endpoint::Extent;
 
+constexpr size_t max_blocks_of_element = 2;  // as in MPI_SHORT_INT
+
 // Takes the block into the extent if it is the next in a row.
 bool extend(Extent& extent, uint64_t address, uint64_t length) {
     if (length != extent.length) return false;
@@ -32,16 +34,21 @@ void for_each_block(const TypedData& data, size_t size, Visit visit) {
 
 }  // namespace
 
-std::vector<Batch> list_extents(const TypedData& data, size_t size, size_t batch_size, bool may_stride,
+std::vector<Batch> list_extents(const TypedData& data, size_t size, const Batching& batching,
                                 std::vector<Extent>& extents) {
     std::vector<Batch> batches(1);
+    size_t limit = batching.max_size;
     for_each_block(data, size, [&](uint64_t address, uint64_t remaining) {
         while (remaining != 0) {
-            if (batches.back().size == batch_size || batches.back().extents == endpoint::max_extents)
+            if (const Batch& last = batches.back(); last.extents + max_blocks_of_element >= endpoint::max_extents)
+                limit = (last.size + batching.element_size - 1) / batching.element_size * batching.element_size;
+            if (batches.back().size == limit) {
                 batches.emplace_back();
+                limit = batching.max_size;
+            }
             Batch& batch = batches.back();
-            const uint64_t length = std::min(remaining, batch_size - batch.size);
-            if (!may_stride || batch.extents == 0 || !extend(extents.back(), address, length)) {
+            const uint64_t length = std::min(remaining, limit - batch.size);
+            if (!batching.may_stride || batch.extents == 0 || !extend(extents.back(), address, length)) {
                 extents.push_back({.address = address, .length = length});
                 ++batch.extents;
             }

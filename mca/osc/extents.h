@@ -13,9 +13,14 @@ struct Batch {
     size_t size = 0;
 };
 
-// Appends where the first `size` bytes of the data lie, in batches of at most `batch_size` bytes. No element of a
-// power-of-two size is cut. With `may_stride`, evenly spaced blocks of one length become one extent.
-std::vector<Batch> list_extents(const TypedData& data, size_t size, size_t batch_size, bool may_stride,
+struct Batching {
+    size_t max_size;  // a whole number of elements
+    size_t element_size;
+    bool may_stride;  // whether evenly spaced blocks of one length become one extent
+};
+
+// Appends where the first `size` bytes of the data lie, in batches of whole elements.
+std::vector<Batch> list_extents(const TypedData& data, size_t size, const Batching& batching,
                                 std::vector<endpoint::Extent>& extents);
 
 }  // namespace yuba::mca::osc

@@ -100,7 +100,7 @@ size_t Memory::lay_out(std::span<const int> mates, bool has_gaps, std::byte* sta
         Part& part = parts_[mate];
         if (start != nullptr) {
             part.is_in_reach = true;
-            part.base = start + end;
+            part.base = has_gaps && part.size == 0 ? nullptr : start + end;
             if (is_mapped_) part.control = reinterpret_cast<Control*>(start + mate * control_size);
         }
         end += has_gaps ? in_whole_pages(part.size) : part.size;

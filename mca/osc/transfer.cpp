@@ -29,7 +29,8 @@ Transfer::Transfer(Courier& courier, int target, const Order& order, uint64_t ke
         return piece;
     };
     const bool updates = order.action == endpoint::Action::update;
-    const size_t piece_size = updates ? endpoint::max_update_size : endpoint::max_message_size;
+    const size_t piece_size =
+        updates ? endpoint::max_update_size / order.element_size * order.element_size : endpoint::max_message_size;
     if (order.action == endpoint::Action::flush) {
         add_piece(0);
     } else if (order.place.is_one_block()) {
@@ -39,7 +40,8 @@ Transfer::Transfer(Courier& courier, int target, const Order& order, uint64_t ke
         }
     } else {
         size_t listed = 0;
-        for (const Batch& batch : list_extents(order.place, order.size, piece_size, may_stride, extents_)) {
+        for (const Batch& batch :
+             list_extents(order.place, order.size, {piece_size, order.element_size, may_stride}, extents_)) {
             add_piece(batch.size).extents = std::span(extents_).subspan(listed, batch.extents);
             listed += batch.extents;
         }

@@ -21,6 +21,7 @@ struct Order {
     Area area = Area::data;
     TypedData place{};  // its base is an address in the area
     size_t size = 0;
+    size_t element_size = 1;  // no access may hold part of an element, or others could see half of it changed
     const TypedData* operands = nullptr;
     const std::byte* comparand = nullptr;
     const TypedData* result = nullptr;

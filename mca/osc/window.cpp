@@ -86,6 +86,7 @@ void Window::accumulate(const Arithmetic& arithmetic, const TypedData& origin, c
                       .atomic = arithmetic.atomic().value_or(endpoint::Atomic{}),
                       .place = enter(place),
                       .size = size,
+                      .element_size = arithmetic.element_size(),
                       .operands = arithmetic.has_operands() ? &origin : nullptr,
                       .comparand = arithmetic.comparand(),
                       .result = result};
@@ -128,10 +129,8 @@ void Window::accumulate_at_origin(const Arithmetic& arithmetic, Order order, int
     try {
         move_elements(endpoint::Change::none);
         if (result != nullptr) copy(elements, *result, order.size);
-        if (operands != nullptr) {
-            arithmetic.apply(element_room.bytes(), operands);
-            move_elements(endpoint::Change::replace);
-        }
+        arithmetic.apply(element_room.bytes(), operands);
+        move_elements(endpoint::Change::replace);
     } catch (...) {
         lock.release_exclusive();
         throw;

@@ -205,6 +205,24 @@ TEST_P(Windows, ConcurrentAccumulationsLoseNothing) {
     EXPECT_EQ(std::count(own<double>(sizeof one), own<double>(sizeof one) + elements, rounds * ranks), elements);
 }
 
+// The pairs need several accesses, and their six bytes divide none of the engine's limits.
+TEST_P(Windows, NobodySeesHalfOfAPair) {
+    constexpr int pairs = 12'000;
+    using Pair = Located<short>;
+    open(pairs * sizeof(Pair));
+    MPI_Win_lock_all(0, window);
+    for (int round = 1; round <= 4; ++round) {
+        const int mark = round * ranks + rank;
+        const std::vector<Pair> mine(pairs, {static_cast<short>(mark), mark});
+        std::vector<Pair> before(pairs, {-1, -2});
+        MPI_Get_accumulate(mine.data(), pairs, MPI_SHORT_INT, before.data(), pairs, MPI_SHORT_INT, 0, at(0), pairs,
+                           MPI_SHORT_INT, MPI_REPLACE, window);
+        MPI_Win_flush(0, window);
+        EXPECT_EQ(std::ranges::count_if(before, [](Pair pair) { return pair.value == pair.location; }), pairs);
+    }
+    MPI_Win_unlock_all(window);
+}
+
 TEST_P(Windows, AccumulationsKeepTheirOrder) {
     constexpr int elements = 50'000;
     open(elements * sizeof(int64_t));

@@ -86,6 +86,18 @@ TEST_F(WindowMemory, SharedPartsFollowEachOther) {
     MPI_Comm_free(&host);
 }
 
+TEST_F(WindowMemory, AnEmptyPartThatNeedNotAdjoinHasNoAddress) {
+    MPI_Info hints = MPI_INFO_NULL;
+    MPI_Info_create(&hints);
+    MPI_Info_set(hints, "alloc_shared_noncontig", "true");
+    void* base = &hints;
+    MPI_Win window = MPI_WIN_NULL;
+    MPI_Win_allocate_shared(0, 1, hints, MPI_COMM_SELF, &base, &window);
+    EXPECT_EQ(base, nullptr);
+    MPI_Win_free(&window);
+    MPI_Info_free(&hints);
+}
+
 TEST_F(WindowMemory, OneDatatypeReachesSeveralAttachments) {
     constexpr int regions = 100;
     std::vector<int> ints(2 * regions);
