@@ -58,13 +58,19 @@ TypedData Window::in_reach(int rank, const TypedData& target) const {
     return {memory_.part(rank).base + reinterpret_cast<intptr_t>(target.base), target.count, target.type};
 }
 
+// Other MPIs are done with an access to the own rank when its call returns, and some programs free the buffers then.
+void Window::send(int rank, const Order& order, ompi_request_t** request) {
+    courier_->send(rank, order, request);
+    if (rank == company_.rank()) courier_->await(rank, Completion::local);
+}
+
 void Window::put(const TypedData& origin, const Place& place, ompi_request_t** request) {
     const size_t size = origin.size();
     if (size == 0 || size_of(place) == 0) return;
     require_room(size, size_of(place));
     const TypedData target = enter(place);
     if (memory_.part(place.rank).is_in_reach) return copy(origin, in_reach(place.rank, target), size);
-    courier_->send(place.rank, {.action = Action::write, .place = target, .size = size, .operands = &origin}, request);
+    send(place.rank, {.action = Action::write, .place = target, .size = size, .operands = &origin}, request);
 }
 
 void Window::get(const TypedData& origin, const Place& place, ompi_request_t** request) {
@@ -73,7 +79,7 @@ void Window::get(const TypedData& origin, const Place& place, ompi_request_t** r
     require_room(size, origin.size());
     const TypedData target = enter(place);
     if (memory_.part(place.rank).is_in_reach) return copy(in_reach(place.rank, target), origin, size);
-    courier_->send(place.rank, {.action = Action::read, .place = target, .size = size, .result = &origin}, request);
+    send(place.rank, {.action = Action::read, .place = target, .size = size, .result = &origin}, request);
 }
 
 void Window::accumulate(const Arithmetic& arithmetic, const TypedData& origin, const TypedData* result,
@@ -91,7 +97,7 @@ void Window::accumulate(const Arithmetic& arithmetic, const TypedData& origin, c
                       .comparand = arithmetic.comparand(),
                       .result = result};
     if (memory_.is_mapped()) return accumulate_in_reach(arithmetic, order, place.rank);
-    if (arithmetic.atomic()) return courier_->send(place.rank, order, request);
+    if (arithmetic.atomic()) return send(place.rank, order, request);
     accumulate_at_origin(arithmetic, order, place.rank);
 }
 

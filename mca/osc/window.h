@@ -43,6 +43,7 @@ private:
     Courier& dynamic_courier();
     TypedData enter(const Place& place);
     [[nodiscard]] TypedData in_reach(int rank, const TypedData& target) const;
+    void send(int rank, const Order& order, ompi_request_t** request);
     void accumulate_in_reach(const Arithmetic& arithmetic, const Order& order, int rank) const;
     void accumulate_at_origin(const Arithmetic& arithmetic, Order order, int rank);
 

@@ -236,6 +236,16 @@ TEST_P(Windows, AccumulationsKeepTheirOrder) {
     MPI_Win_unlock(next, window);
 }
 
+TEST_P(Windows, AFetchFromTheOwnRankIsOverAtOnce) {
+    open(sizeof(int));
+    *own<int>() = 7;
+    int before = 0;
+    MPI_Win_fence(0, window);
+    MPI_Fetch_and_op(&ranks, &before, MPI_INT, rank, at(rank), MPI_SUM, window);
+    EXPECT_EQ(before, 7);
+    MPI_Win_fence(0, window);
+}
+
 TEST_P(Windows, EachTicketIsDrawnOnce) {
     constexpr int draws = 50;
     open(2 * sizeof(int64_t));
