@@ -16,12 +16,12 @@ chmod +x "$scratch/placed"
 
 collectives '*' pml -n 1
 collectives '*' pml -n 2
-collectives '*' pml -n 8
+collectives "$all_but_the_longest" pml -n 8
 if taskset --cpu-list 0 true && taskset --cpu-list 1 true; then
     wrapper=$scratch/placed collectives "$between_hosts" pml -n 7
 fi
-threads=threads collectives 'Communicators.Each*:Requests.*:Sums.*' pml -n 3 -x YUBA_EXACT_SUM_LIMIT=all
-collectives '*' provider -n 3
+threads=threads collectives '*' pml -n 3 -x YUBA_EXACT_SUM_LIMIT=all
+collectives "$all_but_the_longest" provider -n 3
 if [[ -n ${TEST_THOROUGH-} ]]; then
     for ranks in 3 4 5 6; do collectives '*' pml -n $ranks; done
     for route in ob1 ucx; do threads=threads collectives '*' $route -n 4; done
