@@ -45,12 +45,13 @@ int Communicator::wait_for_end() {
     return progress == Progress::finished ? MPI_SUCCESS : report(channel.failure());
 }
 
-collective::Queue& Communicator::nonblocking_queue() {
-    if (!nonblocking_) [[unlikely]] {
+collective::Queue& Communicator::nonblocking_queue(Sequence sequence) {
+    std::unique_ptr<collective::Queue>& queue = nonblocking_[sequence];
+    if (!queue) [[unlikely]] {
         const auto& ranks = group();
-        nonblocking_ = std::make_unique<collective::Queue>(ranks, *messenger_, nonblocking);
+        queue = std::make_unique<collective::Queue>(ranks, *messenger_, first_nonblocking + int{sequence});
     }
-    return *nonblocking_;
+    return *queue;
 }
 
 // The lowest that is free on all ranks.

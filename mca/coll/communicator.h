@@ -12,8 +12,7 @@ namespace yuba::mca::coll {
 // The collectives of one communicator. All is made on first use: Open MPI enables a module inside its progress, where
 // nothing may wait, and many communicators never see a collective.
 //
-// Open MPI starts the nonblocking collectives of MPI_Comm_idup whenever it gets to them, so these do not keep one
-// order with the blocking ones, and persistent ones may start in any order. Hence the separate channels.
+// Persistent collectives may start in any order, so each has a channel of its own.
 class Communicator {
 public:
     explicit Communicator(ompi_communicator_t* handle) : handle_(handle) {}
@@ -31,7 +30,18 @@ public:
             open_blocking_channel();
         return blocking_->start(job, looks_) == collective::Progress::finished ? MPI_SUCCESS : wait_for_end();
     }
-    collective::Queue& nonblocking_queue();
+
+    // Open MPI creates a communicator with collectives on one int, and for MPI_Comm_idup it starts each whenever it
+    // gets to it. They thus keep no order with the program's calls or with each other, only among those of one step. A
+    // program's own call of such a shape does no harm in that step's sequence, as all ranks make it alike.
+    enum Sequence : uint8_t {
+        ordinary,
+        proposing_contexts,
+        confirming_contexts,
+        activating,
+        sequence_count,
+    };
+    collective::Queue& nonblocking_queue(Sequence sequence);
 
     // For a persistent collective. All ranks must call it, and it waits for them. It holds its number until destroyed.
     class OwnQueue {
@@ -53,7 +63,7 @@ public:
     int report(const std::exception_ptr& failure) noexcept;
 
 private:
-    enum ChannelNumber { blocking, nonblocking, first_persistent };
+    enum ChannelNumber { blocking, first_nonblocking, first_persistent = first_nonblocking + int{sequence_count} };
 
     const std::shared_ptr<collective::Group>& group();
     void open_blocking_channel();
@@ -68,7 +78,7 @@ private:
     std::unique_ptr<collective::Messenger> messenger_;
     std::unique_ptr<collective::Channel> blocking_;
     unsigned looks_ = 1;  // for a mate's round, before anything else is polled
-    std::unique_ptr<collective::Queue> nonblocking_;
+    std::array<std::unique_ptr<collective::Queue>, sequence_count> nonblocking_;
     std::atomic<bool> has_reported_ = false;
 
     std::mutex mutex_;

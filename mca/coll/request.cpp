@@ -44,7 +44,8 @@ void Request::start() {
     if (invocation_.is_void()) return on_ended(nullptr);
     invocation_.pack();
     ledger().enter(signature_);
-    collective::Queue& queue = own_queue_ ? own_queue_->queue() : invocation_.communicator().nonblocking_queue();
+    collective::Queue& queue =
+        own_queue_ ? own_queue_->queue() : invocation_.communicator().nonblocking_queue(invocation_.sequence);
     Process::get().agenda().add(queue, *this, invocation_.job());
 }
 

@@ -29,15 +29,16 @@ void Agenda::add(Queue& queue, Pending& pending, const Job& job) {
     if (has_work()) endpoint_->note_errand();
     // A thread that is blocked must advance this job too, and does not yet listen for what it needs.
     if (endpoint_ != nullptr) endpoint_->rouse_sleepers();
-    if (!is_advancing_) announce(lock);
+    if (!is_advancing_ && !ended_.empty() && &ended_.front() == &pending) announce_next(lock);
 }
 
 bool Agenda::progress() {
     std::unique_lock lock(mutex_, std::try_to_lock);
     if (!lock || is_advancing_) return false;
-    const bool moved = advance_all(Thread::application) || !ended_.empty();
-    announce(lock);
-    return moved;
+    const bool moved = advance_all(Thread::application);
+    if (ended_.empty()) return moved;
+    announce_next(lock);
+    return true;
 }
 
 bool Agenda::advance() noexcept {
@@ -91,13 +92,13 @@ bool Agenda::advance_queue(Queue& queue, Thread thread) {
     }
 }
 
-void Agenda::announce(std::unique_lock<std::recursive_mutex>& lock) {
-    if (ended_.empty()) return;
-    endpoint::List<Pending> ended;
-    ended.swap(ended_);
-    change(open_, -static_cast<int>(ended.size()));
+// One at a time. MPI_Comm_idup answers each end with another collective, and must do so in the order of the ends.
+void Agenda::announce_next(std::unique_lock<std::recursive_mutex>& lock) {
+    Pending& pending = ended_.front();
+    ended_.pop_front();
+    change(open_, -1);
     lock.unlock();
-    ended.clear_and_dispose([](Pending* pending) { pending->on_ended(std::exchange(pending->failure_, nullptr)); });
+    pending.on_ended(std::exchange(pending.failure_, nullptr));
 }
 
 }  // namespace yuba::collective

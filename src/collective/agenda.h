@@ -71,7 +71,7 @@ private:
 
     bool advance_all(Thread thread);
     bool advance_queue(Queue& queue, Thread thread);
-    void announce(std::unique_lock<std::recursive_mutex>& lock);
+    void announce_next(std::unique_lock<std::recursive_mutex>& lock);
 
     endpoint::Endpoint* endpoint_;
     std::atomic<size_t> open_ = 0;        // jobs whose end has not been announced
