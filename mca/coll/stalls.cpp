@@ -196,8 +196,8 @@ private:
 
 void prepare_watch(const Settings& settings) {
     stall_patience = settings.stall_report;
-    the_watch = new stall::Watch(static_cast<int>(ompi_proc_local()->super.proc_name.vpid), ompi_proc_world_size(),
-                                 stall_patience, longest_gap + 2 * deputy_period());
+    the_watch = new stall::Watch(static_cast<int>(OPAL_PROC_MY_NAME.vpid), ompi_proc_world_size(), stall_patience,
+                                 longest_gap + 2 * deputy_period());
 }
 
 std::shared_ptr<Inquiries> join_inquiries() {
