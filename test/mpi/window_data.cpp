@@ -85,7 +85,8 @@ TEST_P(Windows, DerivedTypesOnEverySide) {
     std::mt19937 random(1);
     for (int round = 0; round < 30; ++round) {
         SCOPED_TRACE(round);
-        const auto [rows, columns] = shapes[round % shapes.size()];
+        const int rows = shapes[round % shapes.size()].first;
+        const int columns = shapes[round % shapes.size()].second;
         const size_t room = 3 * rows * columns;
         Layout from = random_layout(random, rows, columns);
         Layout to = random_layout(random, rows, columns);
