@@ -99,6 +99,11 @@ private:
         const std::string path = parameter("mca_base_component_path");
         extend_path(path, component_folder(),
                     in_force(path).empty() ? Names{"SYSTEM_DEFAULT", "USER_DEFAULT"} : Names{"SYSTEM_DEFAULT"});
+        // Open MPI 5 hands the short name to PMIx as well, which would complain of every file of ours.
+        if (MPI_RELEASE >= 5) {
+            selection_.variables[parameter("opal_mca_base_component_path")] = selection_.variables[path];
+            selection_.variables.erase(path);
+        }
     }
 
     // mpirun would pass these on unasked, but not to jobs that the ranks spawn.
@@ -182,8 +187,6 @@ private:
             if (given.source == Source::fixed) refuse(given);
             if (given.source == Source::argument) {
                 selection_.arguments[given.argument] = (given.is_exported ? given.variable + '=' : "") + ours->second;
-                // Open MPI 5 hands a plain --mca to PMIx as well, which would search our folders for its own plugins.
-                if (MPI_RELEASE >= 5 && !given.is_exported) selection_.arguments[given.argument - 2] = "--omca";
             }
         }
     }

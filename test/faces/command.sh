@@ -5,6 +5,7 @@ source "$(dirname "$0")/../mpi/common.sh"
 on_one_host
 unset LD_LIBRARY_PATH
 export HOME=$scratch
+path_variable=OMPI_MCA_$(is_open_mpi_4 || echo opal_)mca_base_component_path
 
 # refuses REASON [VARIABLE=VALUE...] COMMAND...
 refuses() {
@@ -86,7 +87,7 @@ test_a_moved_installation_works_until_it_is_damaged() {
     timeout "$job_timeout" "$scratch/link" run --oversubscribe -n 2 "$TEST_BUILD/test/faces/witness" >"$output" 2>&1 \
         </dev/null || fail_job "the moved installation failed"
     expect_output '^messages=pml barrier=yuba'
-    expect_equal "$(eval "$("$scratch/link" env)" && printenv OMPI_MCA_mca_base_component_path)" \
+    expect_equal "$(eval "$("$scratch/link" env)" && printenv "$path_variable")" \
         "$moved/lib/openmpi:SYSTEM_DEFAULT:USER_DEFAULT"
 
     echo "not a library" >"$moved/lib/libfabric/libyuba-fi.so"
@@ -110,7 +111,7 @@ test_env_quotes_and_can_be_repeated() (
         expect_equal "$(env)" "$once"
     done
     expect_equal "$(printenv OMPI_MCA_pml)" yuba
-    expect_equal "$OMPI_MCA_mca_base_component_path" "$TEST_PREFIX/lib/openmpi:$own:SYSTEM_DEFAULT"
+    expect_equal "${!path_variable}" "$TEST_PREFIX/lib/openmpi:$own:SYSTEM_DEFAULT"
     expect_equal "$FI_PROVIDER_PATH" "$TEST_PREFIX/lib/libfabric:$own"
     [[ ! -e $scratch/started ]] || fail "the shell ran part of a path"
 

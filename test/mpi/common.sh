@@ -65,12 +65,12 @@ launch() {
         provider) launcher=(yuba run --via provider "${run_options[@]}") ;;
         by-hand)
             route=provider
-            launcher=(env "OMPI_MCA_mca_base_component_path=$TEST_PREFIX/lib/openmpi:SYSTEM_DEFAULT"
+            launcher=(env "OMPI_MCA_opal_mca_base_component_path=$TEST_PREFIX/lib/openmpi:SYSTEM_DEFAULT"
                 "$MPIRUN" --mca pml cm --mca mtl ofi -x FI_PROVIDER=yuba --mca coll_yuba_priority 100
                 -x "FI_PROVIDER_PATH=$TEST_PREFIX/lib/libfabric")
             ;;
         ob1 | ucx)
-            launcher=(env "OMPI_MCA_mca_base_component_path=$TEST_PREFIX/lib/openmpi:SYSTEM_DEFAULT"
+            launcher=(env "OMPI_MCA_opal_mca_base_component_path=$TEST_PREFIX/lib/openmpi:SYSTEM_DEFAULT"
                 "$MPIRUN" --mca pml "$route" --mca coll_yuba_priority 100
                 --mca pml_ucx_tls any --mca pml_ucx_devices any -x 'UCX_TLS=self,sm,tcp')
             ;;
