@@ -79,7 +79,7 @@ private:
         const std::optional<endpoint::Claim> claim = endpoint_.claim({.key = key_of(MPI_COMM_WORLD, question_tag)});
         if (!claim) return false;
         or_abort([&] {
-            auto* inquiry = new Inquiry;
+            Inquiry* inquiry = std::make_unique<Inquiry>().release();
             inquiry->buffer = endpoint::Buffer::at(&inquiry->question, sizeof inquiry->question);
             inquiry->for_errand = true;
             if (endpoint_.receive(*claim->message, *inquiry)) inquiry->on_finished();

@@ -47,11 +47,11 @@ void round_accumulators(std::byte* numbers, const std::byte* accumulators, size_
                   value_at<Accumulator<T>>(accumulators + index * sizeof(Accumulator<T>)).rounded());
 }
 
-// Sums the first `bytes` of vectors that lie `stride` apart.
+// Sums the first `length` bytes of vectors that lie `stride` apart.
 template <typename T>
 [[gnu::noinline]] void sum_in_accumulators(std::byte* result, const std::byte* vectors, size_t terms, size_t stride,
-                                           size_t bytes) {
-    for (size_t done = 0; done < bytes; done += sizeof(T)) {
+                                           size_t length) {
+    for (size_t done = 0; done < length; done += sizeof(T)) {
         Accumulator<T> total;
         for (size_t term = 0; term < terms; ++term) total.add(value_at<BitsOf<T>>(vectors + term * stride + done));
         put_value(result + done, total.rounded());
@@ -158,9 +158,9 @@ template <typename T, size_t lanes>
                                                size_t bytes) {
     if (!rounds_to_nearest()) return sum_in_accumulators<T>(result, vectors, terms, bytes, bytes);
     size_t done = 0;
-    for (constexpr size_t step = lanes * sizeof(T); done + step <= bytes; done += step)
+    for (constexpr size_t length = lanes * sizeof(T); done + length <= bytes; done += length)
         if (!QuickSum<T, lanes>::sum(result + done, vectors + done, terms, bytes)) [[unlikely]]
-            sum_in_accumulators<T>(result + done, vectors + done, terms, bytes, step);
+            sum_in_accumulators<T>(result + done, vectors + done, terms, bytes, length);
     for (; done < bytes; done += sizeof(T))
         if (!QuickSum<T, 1>::sum(result + done, vectors + done, terms, bytes)) [[unlikely]]
             sum_in_accumulators<T>(result + done, vectors + done, terms, bytes, sizeof(T));

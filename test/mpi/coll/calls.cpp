@@ -19,7 +19,7 @@ MPI_Request call(Kind kind, Form form, const Arguments& arguments) {
         if (form == Form::persistent) persistent(leading..., arguments.comm, MPI_INFO_NULL, &request);
         return request;
     };
-    const auto& [comm, out, in, op, root] = arguments;
+    const auto& [comm, out, in, op, root] = arguments;  // NOLINT(misc-misplaced-const)
     switch (kind) {
         case Kind::barrier: return go(FORMS(Barrier, Ibarrier));
         case Kind::bcast: return go(FORMS(Bcast, Ibcast), in.buffer, in.count, in.type, root);
