@@ -42,6 +42,12 @@ TEST(Settings, WordsIgnoreCaseAndBlanks) {
     for (const auto& [word, choice] : choices) EXPECT_EQ(settings_with({{"gates", word}}).gates, choice) << word;
 }
 
+TEST(Settings, SleepAfterIsMicrosecondsOrOff) {
+    EXPECT_EQ(settings_with().sleep_after, std::chrono::milliseconds(2));
+    EXPECT_EQ(settings_with({{"sleep_after", "10000000"}}).sleep_after, std::chrono::seconds(10));
+    EXPECT_EQ(settings_with({{"sleep_after", " OFF "}}).sleep_after, std::chrono::nanoseconds::max());
+}
+
 TEST(Settings, NumbersAreTakenUpToTheirLimits) {
     const std::map<std::string, size_t> sizes = {{"0", 0}, {" 100 ", 100}, {"3k", 3072}, {"512K", 524288}};
     for (const auto& [text, size] : sizes) {
@@ -69,6 +75,7 @@ TEST(Settings, ABadValueIsQuotedWithItsOrigin) {
     const std::map<std::string, std::vector<std::string>> bad = {
         {"port_range", {"0", "65536", "9-8", "-", "5-", "-5", "1-2-3", "http"}},
         {"interfaces", {",", " "}},
+        {"sleep_after", {"10000001", "-1", "0.5", "2ms", "on"}},
         {"peer_timeout", {"1", "86401", "-3", "2.5", "30s"}},
         {"shared_memory", {"2", "maybe", " "}},
         {"local_eager_limit", {"513K", "524289", "K", "-1", "1M", "18014398509481984k", "99999999999999999999"}},
