@@ -4,6 +4,7 @@
 #include "provider/atomics.h"
 #include "provider/completion_queue.h"
 #include "provider/endpoint.h"
+#include "provider/info.h"
 #include "provider/memory_region.h"
 
 namespace yuba::provider {
@@ -24,8 +25,8 @@ Domain::Domain(Fabric& fabric, const fi_info& info, void* context)
       fabric_(depend_on(fabric)),
       is_shared_(info.domain_attr->threading != FI_THREAD_DOMAIN),
       has_remote_memory_((info.caps & memory_caps) != 0),
-      mr_mode_(info.domain_attr->mr_mode == FI_MR_BASIC ? FI_MR_VIRT_ADDR | FI_MR_PROV_KEY
-                                                        : info.domain_attr->mr_mode) {
+      mr_mode_(info.domain_attr->mr_mode == basic_mr_mode ? FI_MR_VIRT_ADDR | FI_MR_PROV_KEY
+                                                          : info.domain_attr->mr_mode) {
     ops = &domain_operations;
     mr = &MemoryRegion::registration_operations;
 }

@@ -89,7 +89,7 @@ bool can_meet(const fi_info& info) {
 template <typename Direction>
 bool can_meet_direction(const Direction& side, uint64_t flags) {
     return within(side.caps, all_caps) && within(side.op_flags, flags) && within(side.msg_order, orders) &&
-           side.comp_order == FI_ORDER_NONE && side.iov_limit <= iov_limit;
+           side.comp_order == 0 && side.iov_limit <= iov_limit;
 }
 
 bool can_meet(const fi_tx_attr& tx) {
@@ -151,8 +151,8 @@ void describe(fi_ep_attr& endpoint, const fi_ep_attr& wanted) {
 // Local buffers need no registration, and peers name a region's bytes by offset. Before libfabric 1.5, that mode was
 // called scalable.
 int mr_mode(int wanted, uint32_t version) {
-    if (wanted == FI_MR_BASIC || wanted == FI_MR_SCALABLE) return wanted;
-    return version < FI_VERSION(1, 5) ? FI_MR_SCALABLE : 0;
+    if (wanted == basic_mr_mode || wanted == scalable_mr_mode) return wanted;
+    return version < FI_VERSION(1, 5) ? scalable_mr_mode : 0;
 }
 
 void describe(fi_domain_attr& domain, const fi_domain_attr& wanted, uint32_t version) {

@@ -8,6 +8,10 @@
 
 namespace yuba::provider {
 
+// FI_MR_BASIC and FI_MR_SCALABLE: clients still ask for them, but libfabric 2 deprecates the names.
+inline constexpr int basic_mr_mode = 1;
+inline constexpr int scalable_mr_mode = 2;
+
 inline constexpr const char* provider_name = "yuba";
 
 inline constexpr size_t inject_size = 4096;

@@ -109,7 +109,7 @@ TEST(Rma, KeysBoundsAndRightsAreChecked) {
 }
 
 TEST(Rma, BasicRegistrationChoosesKeysAndGoesByVirtualAddress) {
-    Rig rig({.caps = FI_MSG | FI_RMA, .mr_mode = FI_MR_BASIC});
+    Rig rig({.caps = FI_MSG | FI_RMA, .mr_mode = 1});  // FI_MR_BASIC, whose name libfabric 2 deprecates
     Bytes first(2);
     Bytes second(2);
     const std::array regions{expose(rig, first), expose(rig, second)};

@@ -69,11 +69,11 @@ struct Ranks {
     std::deque<Channel> channels;
 };
 
-using Words = std::vector<uint32_t>;
+using Addends = std::vector<uint32_t>;
 
 // One rank's part in one collective on 32-bit numbers.
 struct Part {
-    Part(Collective collective, Words values, size_t result_count, Number number = Number::uint32)
+    Part(Collective collective, Addends values, size_t result_count, Number number = Number::uint32)
         : input(std::move(values)), output(result_count) {
         const size_t bytes = std::min(input.size(), result_count) * sizeof(uint32_t);
         job = {{.collective = collective, .bytes = bytes, .element_size = sizeof(uint32_t), .stride = bytes},
@@ -88,8 +88,8 @@ struct Part {
         return progress >= Progress::finished;
     }
 
-    Words input;
-    Words output;
+    Addends input;
+    Addends output;
     collective::Job job;
     bool started = false;
     Progress progress = Progress::none;
@@ -178,11 +178,11 @@ protected:
         return on;
     }
 
-    Words sum_of_fractions(Ranks& on, size_t count) {
+    Addends sum_of_fractions(Ranks& on, size_t count) {
         Random fractions(2);
         std::deque<Part> parts;
         for (size_t rank = 0; rank < on.channels.size(); ++rank) {
-            Words values(count);
+            Addends values(count);
             for (uint32_t& value : values) value = std::bit_cast<uint32_t>(1 / float(1 + fractions.below(1000)));
             parts.emplace_back(Collective::allreduce, values, count, Number::float32);
         }
@@ -198,8 +198,8 @@ protected:
 
 private:
     static uint32_t weight(size_t rank) { return (rank + 1) * (rank + 1) * 2654435761U + 1; }
-    static Words multiples(uint32_t factor, uint32_t salt, size_t count) {
-        Words values(count);
+    static Addends multiples(uint32_t factor, uint32_t salt, size_t count) {
+        Addends values(count);
         for (size_t index = 0; index < count; ++index) values[index] = factor * (index + 1 + salt * 7919);
         return values;
     }
@@ -212,11 +212,11 @@ private:
         return part;
     }
 
-    static Words result_of(const TestCall& call, size_t rank, uint32_t salt) {
+    static Addends result_of(const TestCall& call, size_t rank, uint32_t salt) {
         if (call.collective == Collective::broadcast)
             return multiples(rank == size_t(call.root) ? 0 : weight(call.root), salt, call.count);
         uint32_t total = 0;
-        Words all;
+        Addends all;
         for (size_t other = 0; other < call.on->channels.size(); ++other) {
             total += weight(other);
             if (call.collective == Collective::allgather)
@@ -252,7 +252,7 @@ TEST_F(Collectives, LetARootRunAheadByNoMoreThanItsSlots) {
     Ranks& on = form_teams("aa");
     size_t ended = 0;
     std::deque<Part> parts;
-    while (parts.emplace_back(Collective::broadcast, Words{7}, 1).has_ended(on.channels[0])) ++ended;
+    while (parts.emplace_back(Collective::broadcast, Addends{7}, 1).has_ended(on.channels[0])) ++ended;
     EXPECT_EQ(ended, schedule::round_slots);
 }
 
@@ -262,7 +262,7 @@ TEST_F(Collectives, LetNobodyLeaveABarrierBeforeTheLastHasEntered) {
         for (size_t last = 0; last < hosts.size(); ++last) {
             std::deque<Part> parts;
             for (size_t entered = 1; entered <= hosts.size(); ++entered) {
-                parts.emplace_back(Collective::barrier, Words{}, 0);
+                parts.emplace_back(Collective::barrier, Addends{}, 0);
                 ASSERT_EQ(run(on, parts, last + 1), entered == hosts.size() ? entered : 0) << hosts << ", " << last;
             }
         }
@@ -282,7 +282,7 @@ TEST_F(Collectives, ShareFewStagesAmongManyCommunicators) {
 
 TEST_F(Collectives, GoOnWhileUnreadBroadcastsHoldEveryStage) {
     for (size_t stage = 0; stage < Board::stage_count; ++stage)
-        ASSERT_TRUE(Part(Collective::broadcast, Words(1000), 1000).has_ended(form_teams("aa").channels[0]));
+        ASSERT_TRUE(Part(Collective::broadcast, Addends(1000), 1000).has_ended(form_teams("aa").channels[0]));
     for (const char* hosts : {"aaa", "aab", "baa"}) expect_short_and_long_results(form(hosts));
 }
 
@@ -291,7 +291,7 @@ TEST_F(Collectives, GiveTheSameBitsWhenOneRankHasNoDeskLeft) {
         random = Random(3);
         return form_teams("aaaaabb");
     };
-    const Words with_desks = sum_of_fractions(form_alike(), one_piece);
+    const Addends with_desks = sum_of_fractions(form_alike(), one_piece);
     for (size_t desk = 0; desk < Board::desk_count; ++desk) form_teams("aa");
     Ranks& crowded = form_alike();
     EXPECT_TRUE(sum_of_fractions(crowded, one_piece) == with_desks);
@@ -318,8 +318,8 @@ TEST_F(Collectives, NameTheMemberThatFailed) {
     const auto failure_of = [&](int rank) {
         return error_of([&] { std::rethrow_exception(on.channels[rank].failure()); });
     };
-    Part root(Collective::broadcast, Words(2), 2);
-    Part too_long(Collective::broadcast, Words(3), 3);
+    Part root(Collective::broadcast, Addends(2), 2);
+    Part too_long(Collective::broadcast, Addends(3), 3);
     ASSERT_TRUE(root.has_ended(on.channels[0]) && too_long.has_ended(on.channels[2]));
     EXPECT_EQ(too_long.progress, Progress::failed);
     EXPECT_EQ(failure_of(2), "rank 0 has another length for the data than this rank");
