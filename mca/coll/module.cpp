@@ -77,32 +77,34 @@ void offer(auto& blocking, auto& nonblocking, auto& persistent) {
 }
 
 void construct(Module* module) {
-    using namespace arguments;
+    using arguments::Type;
     using stall::Routine;
     Module& m = *module;
     m.communicator = nullptr;
     m.coll_module_enable = [](mca_coll_base_module_t* /*module*/, ompi_communicator_t* /*handle*/) -> int {
         return OMPI_SUCCESS;
     };
-    offer<Routine::barrier, barrier>(m.coll_barrier, m.coll_ibarrier, m.coll_barrier_init);
-    offer<Routine::bcast, bcast>(m.coll_bcast, m.coll_ibcast, m.coll_bcast_init);
-    offer<Routine::reduce, reduce>(m.coll_reduce, m.coll_ireduce, m.coll_reduce_init);
-    offer<Routine::allreduce, allreduce>(m.coll_allreduce, m.coll_iallreduce, m.coll_allreduce_init);
-    offer<Routine::scan, scan>(m.coll_scan, m.coll_iscan, m.coll_scan_init);
-    offer<Routine::exscan, exscan>(m.coll_exscan, m.coll_iexscan, m.coll_exscan_init);
-    offer<Routine::reduce_scatter, reduce_scatter>(m.coll_reduce_scatter, m.coll_ireduce_scatter,
-                                                   m.coll_reduce_scatter_init);
-    offer<Routine::reduce_scatter_block, reduce_scatter_block>(
+    offer<Routine::barrier, arguments::barrier>(m.coll_barrier, m.coll_ibarrier, m.coll_barrier_init);
+    offer<Routine::bcast, arguments::bcast>(m.coll_bcast, m.coll_ibcast, m.coll_bcast_init);
+    offer<Routine::reduce, arguments::reduce>(m.coll_reduce, m.coll_ireduce, m.coll_reduce_init);
+    offer<Routine::allreduce, arguments::allreduce>(m.coll_allreduce, m.coll_iallreduce, m.coll_allreduce_init);
+    offer<Routine::scan, arguments::scan>(m.coll_scan, m.coll_iscan, m.coll_scan_init);
+    offer<Routine::exscan, arguments::exscan>(m.coll_exscan, m.coll_iexscan, m.coll_exscan_init);
+    offer<Routine::reduce_scatter, arguments::reduce_scatter>(m.coll_reduce_scatter, m.coll_ireduce_scatter,
+                                                              m.coll_reduce_scatter_init);
+    offer<Routine::reduce_scatter_block, arguments::reduce_scatter_block>(
         m.coll_reduce_scatter_block, m.coll_ireduce_scatter_block, m.coll_reduce_scatter_block_init);
-    offer<Routine::allgather, allgather>(m.coll_allgather, m.coll_iallgather, m.coll_allgather_init);
-    offer<Routine::allgatherv, allgatherv>(m.coll_allgatherv, m.coll_iallgatherv, m.coll_allgatherv_init);
-    offer<Routine::gather, gather>(m.coll_gather, m.coll_igather, m.coll_gather_init);
-    offer<Routine::gatherv, gatherv>(m.coll_gatherv, m.coll_igatherv, m.coll_gatherv_init);
-    offer<Routine::scatter, scatter>(m.coll_scatter, m.coll_iscatter, m.coll_scatter_init);
-    offer<Routine::scatterv, scatterv>(m.coll_scatterv, m.coll_iscatterv, m.coll_scatterv_init);
-    offer<Routine::alltoall, alltoall>(m.coll_alltoall, m.coll_ialltoall, m.coll_alltoall_init);
-    offer<Routine::alltoallv, uneven_alltoall<Type>>(m.coll_alltoallv, m.coll_ialltoallv, m.coll_alltoallv_init);
-    offer<Routine::alltoallw, uneven_alltoall<const Type*>>(m.coll_alltoallw, m.coll_ialltoallw, m.coll_alltoallw_init);
+    offer<Routine::allgather, arguments::allgather>(m.coll_allgather, m.coll_iallgather, m.coll_allgather_init);
+    offer<Routine::allgatherv, arguments::allgatherv>(m.coll_allgatherv, m.coll_iallgatherv, m.coll_allgatherv_init);
+    offer<Routine::gather, arguments::gather>(m.coll_gather, m.coll_igather, m.coll_gather_init);
+    offer<Routine::gatherv, arguments::gatherv>(m.coll_gatherv, m.coll_igatherv, m.coll_gatherv_init);
+    offer<Routine::scatter, arguments::scatter>(m.coll_scatter, m.coll_iscatter, m.coll_scatter_init);
+    offer<Routine::scatterv, arguments::scatterv>(m.coll_scatterv, m.coll_iscatterv, m.coll_scatterv_init);
+    offer<Routine::alltoall, arguments::alltoall>(m.coll_alltoall, m.coll_ialltoall, m.coll_alltoall_init);
+    offer<Routine::alltoallv, arguments::uneven_alltoall<Type>>(m.coll_alltoallv, m.coll_ialltoallv,
+                                                                m.coll_alltoallv_init);
+    offer<Routine::alltoallw, arguments::uneven_alltoall<const Type*>>(m.coll_alltoallw, m.coll_ialltoallw,
+                                                                       m.coll_alltoallw_init);
 }
 
 void destruct(Module* module) { delete module->communicator; }

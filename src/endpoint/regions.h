@@ -8,7 +8,7 @@
 namespace yuba::endpoint {
 
 // Goes once through the memory that an access names.
-class Walk final : public Scattered {
+class Walk final : public Scattered {  // NOLINT(bugprone-exception-escape): moving a small_vector allocates nothing
 public:
     // Adds the extent's blocks, the first of them at `start`.
     void add(std::byte* start, const Extent& extent, const Region* region);

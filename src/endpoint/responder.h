@@ -32,7 +32,7 @@ public:
 private:
     enum class Stage : uint8_t { request, extents, operands };
 
-    struct Reply {
+    struct Reply {  // NOLINT(bugprone-exception-escape): as for Walk
         uint64_t number = 0;
         bool is_refusal = false;
         size_t remaining = 0;

@@ -126,7 +126,7 @@ void merge_and_part(MPI_Comm bridge, bool is_second) {
 }
 
 // The argument is the number of rounds.
-const Scenario spawn("spawn-and-merge", [](std::string_view argument) {
+const Scenario spawn_and_merge("spawn-and-merge", [](std::string_view argument) {
     const Job job;
     MPI_Comm bridge = MPI_COMM_NULL;
     MPI_Comm_get_parent(&bridge);
