@@ -307,7 +307,7 @@ TEST_P(RemoteMemory, ConcealedMemoryIsLeftAloneAtOnce) {
             std::ranges::fill(passing, std::byte{2});
             EXPECT_NE(outcome(attempt), Status::peer_lost);
             EXPECT_TRUE(passing == Bytes(passing.size(), std::byte{2}));
-            EXPECT_EQ(std::memchr(attempt.result.bytes.data(), 2, fetched), nullptr);
+            EXPECT_TRUE(fetched == 0 || std::memchr(attempt.result.bytes.data(), 2, fetched) == nullptr);
             EXPECT_EQ(run({Action::read, {}, 1}, {}, 1), Status::refused);
         }
     }
