@@ -21,8 +21,9 @@ void OutboundCopier::learn(Stores stores, uint32_t cost) {
     // The lesser of two leaves out a copy that was interrupted.
     const uint64_t of_plain = std::ranges::min(latest_costs_[plain]);
     const uint64_t of_bypassing = std::ranges::min(latest_costs_[bypassing]);
-    // Bypassing must win clearly, as it also makes the reader go to main memory.
-    preferred_ = 2 * of_plain > 3 * of_bypassing ? bypassing : plain;
+    // Bypassing makes the reader go to main memory, so it loses within a shared cache even where the writer gains.
+    constexpr uint64_t most_within_a_cache = 230;
+    preferred_ = of_plain > most_within_a_cache && 4 * of_plain > 5 * of_bypassing ? bypassing : plain;
 }
 
 #ifdef __x86_64__

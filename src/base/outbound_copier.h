@@ -22,7 +22,7 @@ public:
     }
 
     [[nodiscard]] Stores preference() const { return preferred_; }
-    // The kind to use for the next long copy, and what that then took for each KiB, in any unit.
+    // The kind to use for the next long copy, and what that then took for each KiB, in ticks of the time-stamp counter.
     Stores choose();
     void learn(Stores stores, uint32_t cost);
 

@@ -44,7 +44,7 @@ TEST(OutboundCopier, FollowsTheCoresAsTheyMoveAndIgnoresInterruptions) {
         int wrong_choices = 0;
         for (int copy = 1; copy <= 2000; ++copy) {
             const OutboundCopier::Stores stores = copier.choose();
-            const uint32_t cost = stores == OutboundCopier::bypassing ? 110 : is_far ? 370 : 70;
+            const uint32_t cost = stores == OutboundCopier::bypassing ? 75 : is_far ? 370 : 130;
             copier.learn(stores, copy % 100 == 0 ? 50 * cost : cost);
             wrong_choices += (stores == OutboundCopier::bypassing) != is_far;
         }
