@@ -47,10 +47,10 @@ int Communicator::wait_for_end() {
 
 collective::Queue& Communicator::nonblocking_queue(Sequence sequence) {
     std::unique_ptr<collective::Queue>& queue = nonblocking_[sequence];
-    if (!queue) [[unlikely]] {
-        const auto& ranks = group();
-        queue = std::make_unique<collective::Queue>(ranks, *messenger_, first_nonblocking + int{sequence});
-    }
+    if (!ompi_mpi_thread_multiple && queue) return *queue;
+    const auto& ranks = group();
+    const std::scoped_lock lock(mutex_);
+    if (!queue) queue = std::make_unique<collective::Queue>(ranks, *messenger_, first_nonblocking + int{sequence});
     return *queue;
 }
 

@@ -20,7 +20,10 @@ public:
     [[nodiscard]] ompi_communicator_t* handle() const { return handle_; }
     [[nodiscard]] int size() const { return ompi_comm_size(handle_); }
     [[nodiscard]] int rank() const { return ompi_comm_rank(handle_); }
-    KernelFinder& kernels() { return kernels_; }
+    // With threads, one may be making MPI_Comm_idup's calls in Open MPI's progress while another makes the program's.
+    Builtin find_builtin(const ompi_op_t* op, const ompi_datatype_t* type) {
+        return ompi_mpi_thread_multiple ? KernelFinder().find(op, type) : kernels_.find(op, type);
+    }
     stall::Ledger& blocking_calls() { return blocking_calls_.ledger(); }
     stall::Ledger& nonblocking_calls() { return nonblocking_calls_.ledger(); }
 

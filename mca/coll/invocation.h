@@ -35,7 +35,7 @@ public:
 
     // `count` is the number of elements in the longest result that a rank gets.
     void reduce_with(ompi_op_t* op, ompi_datatype_t* type, size_t count) {
-        const Builtin& builtin = communicator_.kernels().find(op, type);
+        const Builtin builtin = communicator_.find_builtin(op, type);
         if (builtin.kernel.combine == nullptr) [[unlikely]]
             return reduce_through_open_mpi(op, type);
         const bool is_exact = builtin.exact != nullptr && count <= Process::get().settings().exact_sum_limit;
