@@ -11,9 +11,8 @@ namespace {
 
 using endpoint::Arrival;
 using endpoint::Message;
-using endpoint::Pattern;
 
-bool accepts(const Pattern& pattern, const Arrival& arrival) {
+bool accepts(const endpoint::Pattern& pattern, const Arrival& arrival) {
     return (pattern.source == nullptr || pattern.source == arrival.source) &&
            ((pattern.key ^ arrival.envelope.key) | pattern.ignore) == pattern.ignore;
 }
@@ -29,14 +28,14 @@ public:
         posted_.erase(taker);
     }
 
-    std::list<Message>::iterator probe(const Pattern& pattern) {
+    std::list<Message>::iterator probe(const endpoint::Pattern& pattern) {
         const auto found =
             std::ranges::find_if(waiting_, [&](const Message& message) { return accepts(pattern, message.arrival); });
         agree(matcher_.find_message(pattern) == (found == waiting_.end() ? nullptr : &*found), "a message");
         return found;
     }
 
-    bool claim(const Pattern& pattern) {
+    bool claim(const endpoint::Pattern& pattern) {
         const auto found = probe(pattern);
         if (found == waiting_.end()) return false;
         matcher_.remove(*found);
@@ -44,7 +43,7 @@ public:
         return true;
     }
 
-    void receive(const Pattern& pattern) {
+    void receive(const endpoint::Pattern& pattern) {
         if (claim(pattern)) return;
         posted_.emplace_back().pattern = pattern;
         matcher_.post(posted_.back());
@@ -86,7 +85,7 @@ void exercise(uint64_t seed, size_t mask_count) {
     for (size_t step = 0; step < 3000; ++step) {
         endpoint::Peer* source = &peers[random.below(peers.size())];
         const uint64_t key = random.bits() & used_bits;
-        const Pattern pattern{random.one_in(3) ? nullptr : source, key, masks[random.below(masks.size())]};
+        const endpoint::Pattern pattern{random.one_in(3) ? nullptr : source, key, masks[random.below(masks.size())]};
         // Tides, so that each queue in turn grows and drains.
         if (random.below(10) < (step / 500 % 2 == 0 ? 8U : 2U)) {
             matcher.arrive({source, {.key = key}});

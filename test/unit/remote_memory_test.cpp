@@ -8,7 +8,7 @@
 namespace yuba::test {
 namespace {
 
-using endpoint::Action;
+using Verb = endpoint::Action;
 using endpoint::Atomic;
 using endpoint::Change;
 using endpoint::Extent;
@@ -65,7 +65,7 @@ protected:
         ASSERT_TRUE(ends[0]->expose(region_key, region));
     }
 
-    static Intent at(Action action, uint64_t offset, Atomic atomic = {}) {
+    static Intent at(Verb action, uint64_t offset, Atomic atomic = {}) {
         return {action, atomic, region_key, first_address + offset};
     }
     template <typename... Args>
@@ -89,12 +89,12 @@ protected:
     Status run(const Intent& intent, Bytes operands, size_t result_size = 0) {
         return outcome(start(prepare(intent, std::move(operands), result_size)));
     }
-    Status flush() { return run({.action = Action::flush}, {}); }
+    Status flush() { return run({.action = Verb::flush}, {}); }
 
     // One access of any kind and shape. It is also applied to the model, and this returns what it should fetch.
     std::pair<Attempt*, Bytes> start_any(Bytes& model) {
-        const auto action = static_cast<Action>(random.below(3));
-        const size_t limit = action == Action::update ? endpoint::max_update_size : region_size / 2;
+        const auto action = static_cast<Verb>(random.below(3));
+        const size_t limit = action == Verb::update ? endpoint::max_update_size : region_size / 2;
         std::vector<Extent> extents(random.one_in(2) ? 1 : 1 + random.below(6));
         std::vector<size_t> offsets;
         for (Extent& extent : extents) {
@@ -110,14 +110,14 @@ protected:
                 std::iota(offsets.end() - static_cast<ptrdiff_t>(length), offsets.end(), offset + block * stride);
             }
         }
-        const bool fetches = action == Action::read || (action == Action::update && random.one_in(2));
-        const Bytes operands = random.bytes(action == Action::read ? 0 : offsets.size());
+        const bool fetches = action == Verb::read || (action == Verb::update && random.one_in(2));
+        const Bytes operands = random.bytes(action == Verb::read ? 0 : offsets.size());
         Bytes fetched;
         for (size_t i = 0; i < offsets.size(); ++i) {
             std::byte& place = model[offsets[i]];
             if (fetches) fetched.push_back(place);
-            if (action == Action::write) place = operands[i];
-            if (action == Action::update) place = std::byte(static_cast<int>(place) + static_cast<int>(operands[i]));
+            if (action == Verb::write) place = operands[i];
+            if (action == Verb::update) place = std::byte(static_cast<int>(place) + static_cast<int>(operands[i]));
         }
         const Intent intent{action, {Change::combine, Number::uint8, Operator::sum}, region_key, extents[0].address};
         Attempt& attempt =
@@ -220,7 +220,7 @@ TEST_P(RemoteMemory, EveryTicketIsDrawnOnceByPeersTheTargetAndItsProcessor) {
             }
         });
         for (size_t i = 0; i < 3 * each; ++i)
-            draws.push_back(&start(prepare(at(Action::update, 0, addition), bytes_of<uint64_t>(1), 8), i % 3));
+            draws.push_back(&start(prepare(at(Verb::update, 0, addition), bytes_of<uint64_t>(1), 8), i % 3));
         for (const Attempt* draw : draws) ASSERT_EQ(outcome(*draw), Status::ok);
     }
     const size_t drawn = tickets.size() + draws.size();
@@ -233,7 +233,7 @@ TEST_P(RemoteMemory, ComparandsDecideEachElement) {
     open(2);
     const auto before = value_in<std::array<uint32_t, 2>>(memory);
     Attempt& swap =
-        prepare(at(Action::update, 0, {Change::swap_if_equal, Number::uint32}), bytes_of(std::array{7, 9}), 8);
+        prepare(at(Verb::update, 0, {Change::swap_if_equal, Number::uint32}), bytes_of(std::array{7, 9}), 8);
     swap.comparands = bytes_of(std::array{before[0] + 1, before[1]});
     ASSERT_EQ(outcome(start(swap)), Status::ok);
     EXPECT_EQ(swap.result.bytes, bytes_of(before));
@@ -244,38 +244,38 @@ TEST_P(RemoteMemory, AWrongKeyOrPlaceIsRefusedAndChangesNothing) {
     open(2);
     const Bytes before = memory;
     for (const uint64_t offset : {uint64_t{region_size - 7}, uint64_t{region_size}, ~uint64_t{0}, ~first_address}) {
-        EXPECT_EQ(run(at(Action::write, offset), Bytes(8)), Status::refused);
-        EXPECT_EQ(run(at(Action::read, offset), {}, 8), Status::refused);
-        EXPECT_EQ(run(at(Action::update, offset, addition), bytes_of(uint64_t{1}), 8), Status::refused);
+        EXPECT_EQ(run(at(Verb::write, offset), Bytes(8)), Status::refused);
+        EXPECT_EQ(run(at(Verb::read, offset), {}, 8), Status::refused);
+        EXPECT_EQ(run(at(Verb::update, offset, addition), bytes_of(uint64_t{1}), 8), Status::refused);
     }
-    EXPECT_EQ(run(at(Action::write, 1), Bytes(region_size)), Status::refused);
+    EXPECT_EQ(run(at(Verb::write, 1), Bytes(region_size)), Status::refused);
     EXPECT_EQ(run({.key = region_key + 1, .address = first_address}, Bytes(8)), Status::refused);
     for (const uint64_t stride : {uint64_t{region_size / 2}, uint64_t{1} << 63U, ~uint64_t{0}}) {
-        Attempt& attempt = prepare(at(Action::write, 0), Bytes(16), 0);
+        Attempt& attempt = prepare(at(Verb::write, 0), Bytes(16), 0);
         attempt.extents = {{first_address, 4}, {first_address + 8, 4, stride, 3}};
         EXPECT_EQ(outcome(start(attempt)), Status::refused);
     }
     EXPECT_TRUE(memory == before);
-    EXPECT_EQ(run(at(Action::write, region_size - 8), Bytes(8)), Status::ok);
+    EXPECT_EQ(run(at(Verb::write, region_size - 8), Bytes(8)), Status::ok);
 }
 
 TEST_P(RemoteMemory, RightsAreChecked) {
     open(2, {.writable = false});
     ASSERT_TRUE(ends[0]->expose(1, {.base = memory.data(), .size = 8, .readable = false}));
-    EXPECT_EQ(run(at(Action::write, 0), Bytes(8)), Status::refused);
-    EXPECT_EQ(run(at(Action::update, 0, addition), Bytes(8)), Status::refused);
-    EXPECT_EQ(run(at(Action::update, 0), {}, 8), Status::ok);
-    EXPECT_EQ(run({Action::read, {}, 1}, {}, 8), Status::refused);
-    EXPECT_EQ(run({Action::update, addition, 1}, Bytes(8), 8), Status::refused);
-    EXPECT_EQ(run({Action::update, addition, 1}, Bytes(8)), Status::ok);
+    EXPECT_EQ(run(at(Verb::write, 0), Bytes(8)), Status::refused);
+    EXPECT_EQ(run(at(Verb::update, 0, addition), Bytes(8)), Status::refused);
+    EXPECT_EQ(run(at(Verb::update, 0), {}, 8), Status::ok);
+    EXPECT_EQ(run({Verb::read, {}, 1}, {}, 8), Status::refused);
+    EXPECT_EQ(run({Verb::update, addition, 1}, Bytes(8), 8), Status::refused);
+    EXPECT_EQ(run({Verb::update, addition, 1}, Bytes(8)), Status::ok);
 }
 
 TEST_P(RemoteMemory, AFlushReportsWhatWasRefusedWithoutAReply) {
     open(2);
     ASSERT_EQ(flush(), Status::ok);
     endpoint::Peer& target = ends[1]->peer(addresses[0]);
-    ASSERT_TRUE(ends[1]->try_access(target, at(Action::write, region_size), Bytes(1)));
-    ASSERT_TRUE(ends[1]->try_access(target, at(Action::write, 3), bytes_of(42)));
+    ASSERT_TRUE(ends[1]->try_access(target, at(Verb::write, region_size), Bytes(1)));
+    ASSERT_TRUE(ends[1]->try_access(target, at(Verb::write, 3), bytes_of(42)));
     EXPECT_EQ(flush(), Status::refused);
     EXPECT_EQ(flush(), Status::ok);
     EXPECT_EQ(value_in<int>(std::span(memory).subspan(3)), 42);
@@ -288,19 +288,19 @@ TEST_P(RemoteMemory, RegionsShareAKeyButNoAddress) {
     EXPECT_FALSE(expose_at(first_address - 7));
     EXPECT_FALSE(expose_at(first_address + region_size - 1));
     ASSERT_TRUE(expose_at(first_address + region_size));
-    EXPECT_EQ(run(at(Action::write, region_size), bytes_of(5L)), Status::ok);
+    EXPECT_EQ(run(at(Verb::write, region_size), bytes_of(5L)), Status::ok);
     EXPECT_EQ(other, bytes_of(5L));
-    EXPECT_EQ(run(at(Action::write, region_size - 4), Bytes(8)), Status::refused);
+    EXPECT_EQ(run(at(Verb::write, region_size - 4), Bytes(8)), Status::refused);
 }
 
 TEST_P(RemoteMemory, ConcealedMemoryIsLeftAloneAtOnce) {
     open(2);
-    for (const Action action : {Action::read, Action::write}) {
+    for (const Verb action : {Verb::read, Verb::write}) {
         for (int polls = 0; polls < 12; polls += 3) {
             Bytes passing(4 * region_size, std::byte{1});
             ASSERT_TRUE(ends[0]->expose(1, {passing.data(), passing.size()}));
             ASSERT_EQ(flush(), Status::ok);
-            const size_t fetched = action == Action::read ? passing.size() : 0;
+            const size_t fetched = action == Verb::read ? passing.size() : 0;
             const Attempt& attempt = start(prepare({action, {}, 1}, Bytes(passing.size() - fetched), fetched));
             for (int poll = 0; poll < polls; ++poll) ends[poll % 3 == 2 ? 1 : 0]->progress();
             ends[0]->conceal(1, 0);
@@ -308,7 +308,7 @@ TEST_P(RemoteMemory, ConcealedMemoryIsLeftAloneAtOnce) {
             EXPECT_NE(outcome(attempt), Status::peer_lost);
             EXPECT_TRUE(passing == Bytes(passing.size(), std::byte{2}));
             EXPECT_TRUE(fetched == 0 || std::memchr(attempt.result.bytes.data(), 2, fetched) == nullptr);
-            EXPECT_EQ(run({Action::read, {}, 1}, {}, 1), Status::refused);
+            EXPECT_EQ(run({Verb::read, {}, 1}, {}, 1), Status::refused);
         }
     }
 }
@@ -322,11 +322,11 @@ TEST_P(RemoteMemory, AWatcherHearsOfWhatTookEffect) {
         std::vector<endpoint::Effect> effects;
     } notes;
     open(2, {.watcher = &notes, .watches_reads = true});
-    Intent with_data = at(Action::write, 5);
+    Intent with_data = at(Verb::write, 5);
     with_data.data = 77;
     EXPECT_EQ(run(with_data, Bytes(300'000)), Status::ok);
-    EXPECT_EQ(run(at(Action::write, region_size), Bytes(1)), Status::refused);
-    EXPECT_EQ(run(at(Action::read, 0), {}, region_size), Status::ok);
+    EXPECT_EQ(run(at(Verb::write, region_size), Bytes(1)), Status::refused);
+    EXPECT_EQ(run(at(Verb::read, 0), {}, region_size), Status::ok);
     ends[0]->conceal(region_key, first_address);
     ASSERT_EQ(notes.effects.size(), 2U);
     const auto &write = notes.effects[0], &read = notes.effects[1];
@@ -338,11 +338,11 @@ TEST_P(RemoteMemory, AWatcherHearsOfWhatTookEffect) {
 TEST_P(RemoteMemory, AMalformedAccessIsAnError) {
     open(2);
     const auto error_for = [&](Attempt& attempt) { return error_of([&] { start(attempt); }); };
-    EXPECT_EQ(error_for(prepare(at(Action::update, 0, addition), Bytes(12), 0)),
+    EXPECT_EQ(error_for(prepare(at(Verb::update, 0, addition), Bytes(12), 0)),
               "an access to remote memory has a part of an element");
-    EXPECT_EQ(error_for(prepare(at(Action::update, 0, addition), Bytes(endpoint::max_update_size + 8), 0)),
+    EXPECT_EQ(error_for(prepare(at(Verb::update, 0, addition), Bytes(endpoint::max_update_size + 8), 0)),
               "an access to remote memory has too many bytes to update");
-    EXPECT_EQ(error_for(prepare(at(Action::update, 0, addition), Bytes(8), 16)),
+    EXPECT_EQ(error_for(prepare(at(Verb::update, 0, addition), Bytes(8), 16)),
               "an access to remote memory has buffers that do not fit");
 }
 
@@ -352,8 +352,8 @@ TEST_P(RemoteMemory, AccessesToATargetThatHasClosedFail) {
     target_is_away = true;
     ends[0]->close();
     ends[0].reset();
-    EXPECT_EQ(run(at(Action::read, 0), {}, 8), Status::peer_lost);
-    EXPECT_EQ(run(at(Action::write, 0), Bytes(region_size)), Status::peer_lost);
+    EXPECT_EQ(run(at(Verb::read, 0), {}, 8), Status::peer_lost);
+    EXPECT_EQ(run(at(Verb::write, 0), Bytes(region_size)), Status::peer_lost);
 }
 
 TEST(Atomics, SwapsFollowTheirRelationAtAnyAlignment) {
