@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "cli/assignments.h"
-#include "cli/command.h"
+#include "cli/output.h"
 
 namespace yuba::cli {
 namespace {
@@ -34,11 +34,13 @@ std::optional<std::string> LineReader::next_line() {
     return line;
 }
 
-std::string settings_for_agents(std::span<const std::string> mpirun_arguments) {
+std::string settings_for_agents(const SettingSource& settings) {
     std::string lines = fmt::format("{}\n", greeting);
-    for (Assignment& given : find_assignments(mpirun_arguments)) {
-        std::ranges::replace(given.value, '\n', ' ');
-        if (given.is_setting()) lines += fmt::format("{}={}\n", given.variable, given.value);
+    for (const Setting& setting : setting_table()) {
+        std::optional<SettingValue> value = settings(setting);
+        if (!value) continue;
+        std::ranges::replace(value->text, '\n', ' ');
+        lines += fmt::format("{}yuba_{}={}\n", mca_prefix, setting.name, value->text);
     }
     return lines;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -22,7 +21,7 @@ private:
     size_t searched_ = 0;
 };
 
-std::string settings_for_agents(std::span<const std::string> mpirun_arguments);
+std::string settings_for_agents(const SettingSource& settings);
 
 // What an agent said, unless the line comes from something else, such as a login script.
 std::optional<std::string> said_by_agent(std::string_view line);

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "cli/remote_shell.h"
+#include "power/clock.h"
 
 namespace yuba::cli {
 namespace {
@@ -97,7 +98,7 @@ void Agent::read_errors() {
 }
 
 Agents::Agents(std::span<const JobHost> hosts, const std::vector<std::string>& arguments,
-               std::span<const std::string> mpirun_arguments) {
+               std::span<const std::string> mpirun_arguments, const SettingSource& settings) {
     sigset_t broken_pipe;
     sigemptyset(&broken_pipe);
     sigaddset(&broken_pipe, SIGPIPE);
@@ -105,9 +106,9 @@ Agents::Agents(std::span<const JobHost> hosts, const std::vector<std::string>& a
     raise_descriptor_limit();
 
     const RemoteShell shell(mpirun_arguments);
-    const std::string settings = settings_for_agents(mpirun_arguments);
+    const std::string first_lines = settings_for_agents(settings);
     for (const JobHost& host : hosts)
-        agents_.emplace_back(host.name, shell.command_for(host, arguments)).send(settings);
+        agents_.emplace_back(host.name, shell.command_for(host, arguments)).send(first_lines);
 }
 
 void Agents::wait(std::optional<Clock::time_point> deadline, int other) {
@@ -118,11 +119,7 @@ void Agents::wait(std::optional<Clock::time_point> deadline, int other) {
         watched.push_back({agent.errors_.get(), POLLIN, 0});
     }
     watched.push_back({other, POLLIN, 0});
-    int milliseconds = -1;
-    if (deadline) {
-        const auto left = std::chrono::ceil<std::chrono::milliseconds>(*deadline - Clock::now());
-        milliseconds = std::max(0, static_cast<int>(left.count()));
-    }
+    const int milliseconds = deadline ? power::milliseconds_until(*deadline) : -1;
     if (poll(watched.data(), watched.size(), milliseconds) < 0 && errno != EINTR) checked(-1, "wait for other hosts");
 
     auto result = watched.begin();

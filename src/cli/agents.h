@@ -57,7 +57,7 @@ public:
     using Clock = std::chrono::steady_clock;
 
     Agents(std::span<const JobHost> hosts, const std::vector<std::string>& arguments,
-           std::span<const std::string> mpirun_arguments);
+           std::span<const std::string> mpirun_arguments, const SettingSource& settings);
     Agents(const Agents&) = delete;
     Agents& operator=(const Agents&) = delete;
 

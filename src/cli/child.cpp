@@ -9,8 +9,8 @@
 #include <optional>
 
 #include "base/error.h"
-#include "cli/command.h"
 #include "cli/launch.h"
+#include "cli/output.h"
 
 namespace yuba::cli {
 namespace {

@@ -7,10 +7,11 @@
 
 #include "base/error.h"
 #include "cli/agents.h"
-#include "cli/command.h"
 #include "cli/files.h"
+#include "cli/given_settings.h"
 #include "cli/holds.h"
-#include "cli/json_reports.h"
+#include "cli/json.h"
+#include "cli/output.h"
 #include "discovery/discovery.h"
 #include "host/name.h"
 #include "topology/fabric_file.h"
@@ -21,6 +22,7 @@ namespace {
 using discovery::Findings;
 using discovery::Lines;
 using topology::Fabric;
+using topology::Port;
 
 // Once most hosts have answered, the others have this long after the latest.
 constexpr std::chrono::seconds grace_for_stragglers(3);
@@ -45,13 +47,14 @@ void await_first_answers(Agents& agents, std::chrono::seconds patience) {
 }
 
 Findings survey(const std::vector<JobHost>& hosts, std::span<const std::string> mpirun_arguments, Holds* holds) {
-    const std::chrono::seconds patience = std::max(load_settings().peer_timeout / 2, 2 * grace_for_stragglers);
+    const SettingSource settings = given_settings(mpirun_arguments);
+    const std::chrono::seconds patience = std::max(load_settings(settings).peer_timeout / 2, 2 * grace_for_stragglers);
     std::vector<std::string> names;
     topology::FabricBuilder check_of_names;
     for (const JobHost& host : hosts) check_of_names.add_host(names.emplace_back(host.name));
 
     if (holds != nullptr) holds->take(hosts, power::RollCall::IfAsleep::wake);
-    Agents agents(hosts, {"discover", "--agent"}, mpirun_arguments);
+    Agents agents(hosts, {"discover", "--agent"}, mpirun_arguments, settings);
     std::vector<std::string> silences;
     bool is_first = true;
     Findings findings = discovery::discover(names, [&](const Lines& questions) {
@@ -92,7 +95,7 @@ std::string summary(const Fabric& fabric) {
     std::set<topology::BitsPerSecond> speeds;
     for (topology::NodeId node = 0; node < fabric.size(); ++node) {
         hosts += fabric.has_host(node) ? 1 : 0;
-        for (topology::Port port{node, 0}; port.number < fabric.port_count(node); ++port.number) {
+        for (Port port{node, 0}; port.number < fabric.port_count(node); ++port.number) {
             if (!fabric.link(port).is_cable() || !fabric.works(port, {})) continue;
             ++cable_ends;
             speeds.insert(fabric.speed(port));
@@ -105,12 +108,50 @@ std::string summary(const Fabric& fabric) {
     }
     text += fmt::format("cables: {}{}\n", cable_ends / 2, at_speeds(speeds));
     for (topology::SwitchId id = 0; id < fabric.switch_count(); ++id) {
-        const std::vector<topology::Port> ports = fabric.switch_ports(id);
+        const std::vector<Port> ports = fabric.switch_ports(id);
         speeds.clear();
-        for (const topology::Port port : ports) speeds.insert(fabric.speed(port));
+        for (const Port port : ports) speeds.insert(fabric.speed(port));
         text += fmt::format("{}: {} ports{}\n", fabric.switch_name(id), ports.size(), at_speeds(speeds));
     }
     return text;
+}
+
+Json port_entry(const Fabric& fabric, Port port) {
+    const topology::Interface& interface = fabric.interface(port);
+    return {{"host", fabric.host_name(port.node)},
+            {"interface", interface.name},
+            {"address", interface.address},
+            {"mac", interface.mac},
+            {"speed", interface.speed},
+            {"failed", fabric.known_faults().has(port)}};
+}
+
+std::string as_json(const Findings& findings) {
+    const Fabric& fabric = findings.fabric;
+    const std::optional<topology::Shape>& shape = fabric.shape();
+    Json report = {{"shape", shape ? Json(shape->text()) : Json()},
+                   {"wrap", shape ? Json(shape->wrap_text()) : Json()},
+                   {"hosts", Json::array()},
+                   {"cables", Json::array()},
+                   {"switches", Json::array()},
+                   {"problems", findings.problems}};
+    for (topology::NodeId node = 0; node < fabric.size(); ++node) {
+        if (!fabric.has_host(node)) continue;
+        Json host = {{"name", fabric.host_name(node)}, {"failed", fabric.known_faults().has(node)}};
+        if (shape) host["at"] = node_json(fabric, node);
+        report["hosts"].push_back(host);
+        for (Port port{node, 0}; port.number < fabric.port_count(node); ++port.number) {
+            const topology::Link link = fabric.link(port);
+            if (!link.is_cable() || link.peer < port) continue;
+            report["cables"].push_back(Json::array({port_entry(fabric, port), port_entry(fabric, link.peer)}));
+        }
+    }
+    for (topology::SwitchId id = 0; id < fabric.switch_count(); ++id) {
+        Json ports = Json::array();
+        for (const Port port : fabric.switch_ports(id)) ports.push_back(port_entry(fabric, port));
+        report["switches"].push_back({{"name", fabric.switch_name(id)}, {"ports", ports}});
+    }
+    return indented(report);
 }
 
 }  // namespace
@@ -122,7 +163,7 @@ void discover_and_write(const DiscoverOptions& options) {
         survey(distinct(job_hosts(options.mpirun_arguments)), options.mpirun_arguments, holds.get());
     const std::string file = topology::print_fabric(findings.fabric);
     if (!options.output_file.empty()) write_output_file(options.output_file, file);
-    if (options.json) return print(findings_as_json(findings));
+    if (options.json) return print(as_json(findings));
     print(options.output_file.empty() ? file : summary(findings.fabric));
     std::ranges::for_each(findings.problems, complain);
 }

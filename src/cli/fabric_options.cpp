@@ -1,7 +1,5 @@
 #include "cli/fabric_options.h"
 
-#include <CLI/App.hpp>
-
 #include "base/error.h"
 #include "cli/files.h"
 #include "topology/text.h"
@@ -32,21 +30,6 @@ std::vector<Port> ports_of_link(const Fabric& fabric, std::string_view text) {
 }
 
 }  // namespace
-
-void FabricOptions::add_to(CLI::App& command) {
-    CLI::Option* shape_option = command.add_option(
-        "--shape", shape,
-        "Such as 4x3x2x2x3x2 (Tofu), 4x4, mesh:4x4, ring:5, line:5, ts1:4x4x4, switch:8 or chassis:3");
-    command.add_option("--wrap", wrap, "The axes that wrap around, such as xz, or none")->needs(shape_option);
-    command.add_option("--fabric", file, "A fabric file")->excludes(shape_option);
-    command.add_option("--fault", failed_nodes, "A failed node, by host name or coordinates; repeatable")
-        ->type_name("NODE")
-        ->allow_extra_args(false);
-    command.add_option("--fault-link", failed_links, "A failed link, also NODE:SWITCH or NODE:INTERFACE; repeatable")
-        ->type_name("NODE:NODE")
-        ->allow_extra_args(false);
-    command.add_flag("--json", json, "Print JSON");
-}
 
 Fabric FabricOptions::fabric() const {
     if (!file.empty()) return read_fabric_file(file);

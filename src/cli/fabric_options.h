@@ -3,16 +3,12 @@
 #include <string>
 #include <vector>
 
-#include "cli/command.h"
 #include "topology/fabric.h"
 
 namespace yuba::cli {
 
 // --shape, --wrap, --fabric, --fault, --fault-link and --json, which the planning commands share.
 struct FabricOptions {
-    // This object must outlive the parsing of `command`.
-    void add_to(CLI::App& command);
-
     [[nodiscard]] topology::Fabric fabric() const;
     // Those of the options, and the fabric's known ones.
     [[nodiscard]] topology::Faults faults(const topology::Fabric& fabric) const;

@@ -5,10 +5,12 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
-#include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "base/settings.h"
+#include "cli/given_settings.h"
+#include "cli/json.h"
+#include "cli/power_setup.h"
 #include "cli/selection.h"
 #include "endpoint/endpoint.h"
 
@@ -16,8 +18,8 @@ namespace yuba::cli {
 namespace {
 
 // Opening an endpoint finds what only trying can, such as a port range that is used up.
-std::vector<std::string> addresses_of_trial_endpoint() {
-    endpoint::Endpoint trial(load_settings(), endpoint::Threading::one_at_a_time);
+std::vector<std::string> addresses_of_trial_endpoint(const Settings& settings) {
+    endpoint::Endpoint trial(settings, endpoint::Threading::one_at_a_time);
     std::vector<std::string> addresses;
     for (const host::IpAddress& address : trial.address().ip_addresses()) addresses.push_back(address.text());
     trial.close();
@@ -27,13 +29,15 @@ std::vector<std::string> addresses_of_trial_endpoint() {
 }  // namespace
 
 Info gather_info() {
+    const Via via = WITH_COMPONENTS ? Via::pml : Via::provider;
+    const SettingSource given = given_settings({}, via);
     Info info;
     for (const Setting& setting : setting_table()) {
-        const auto value = setting_from_environment(setting).value_or(SettingValue{setting.default_text, "default"});
+        const auto value = given(setting).value_or(SettingValue{setting.default_text, "default"});
         info.settings.push_back({setting.name, value.text, value.origin, setting.default_text, setting.help});
     }
 
-    if (MPI_RELEASE != 0) info.problems = select_yuba(WITH_COMPONENTS ? Via::pml : Via::provider).problems;
+    if (MPI_RELEASE != 0) info.problems = select_yuba(via).problems;
     const auto report = [&](const std::string& problem) {
         if (std::ranges::count(info.problems, problem) == 0) info.problems.push_back(problem);
     };
@@ -42,7 +46,8 @@ Info gather_info() {
         report(fmt::format("cannot run {}: {}", MPIRUN, describe_errno(errno)));
     }
     try {
-        info.addresses = addresses_of_trial_endpoint();
+        info.addresses = addresses_of_trial_endpoint(load_settings(given));
+        read_power_file("");  // every job does
     } catch (const Error& error) {
         report(error.what());
     }
@@ -70,7 +75,6 @@ std::string as_text(const Info& info) {
 }
 
 std::string as_json(const Info& info) {
-    using Json = nlohmann::ordered_json;
     Json settings;
     for (const Info::SettingRow& row : info.settings) {
         settings[row.name] = {
@@ -83,8 +87,7 @@ std::string as_json(const Info& info) {
                          {"addresses", info.addresses},
                          {"settings", settings},
                          {"problems", info.problems}};
-    // The environment may hold bytes that are not UTF-8.
-    return report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+    return indented(report);
 }
 
 }  // namespace yuba::cli

@@ -6,9 +6,9 @@
 #include <numeric>
 
 #include "base/error.h"
-#include "cli/command.h"
 #include "cli/files.h"
 #include "cli/job_hosts.h"
+#include "cli/output.h"
 #include "cli/rank_arguments.h"
 #include "cli/relays.h"
 #include "topology/rank_placement.h"

@@ -11,20 +11,6 @@ namespace yuba::cli {
 
 // The options that say where a job's ranks go, which `yuba run` and `yuba map` share.
 struct JobShapeOptions {
-    // This object must outlive the parsing of `command`. A template, to spare other files CLI11's headers.
-    template <typename Command>
-    void add_to(Command& command) {
-        command
-            .add_option("--job-shape", shape, "Put the ranks on a virtual torus of nodes, such as 4x3x2 or 8x6:mesh")
-            ->type_name("XxYxZ");
-        command.add_flag("--rank-map-bychip{XYZ}", by_chip, "Fill each node first; the first axis named runs fastest");
-        command.add_flag("--rank-map-bynode{XYZ}", by_node, "Give one rank to each node in turn")
-            ->excludes("--rank-map-bychip");
-        command.add_option("--vcoordfile", vcoord_file, "Take each rank's node from a line (x,y,z) of this file")
-            ->type_name("FILE")
-            ->excludes("--rank-map-bychip", "--rank-map-bynode");
-    }
-
     [[nodiscard]] topology::RankOrder order() const;
     // The map of --vcoordfile, or else the grid of --job-shape with no ranks yet.
     [[nodiscard]] std::optional<topology::RankMap> read() const;

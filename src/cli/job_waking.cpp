@@ -1,7 +1,7 @@
 #include "cli/job_waking.h"
 
 #include "base/error.h"
-#include "cli/command.h"
+#include "cli/output.h"
 
 namespace yuba::cli {
 namespace {

@@ -8,14 +8,11 @@ namespace yuba::cli {
 
 using Json = nlohmann::ordered_json;
 
-// On one line. Names may hold bytes that are not UTF-8.
-inline std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n'; }
+// In both, bytes that are not UTF-8 are replaced: names and variables may hold any.
+std::string on_one_line(const Json& json);
+std::string indented(const Json& json);
 
 // Its coordinates if the fabric has a shape, and otherwise its host name.
-inline Json node_json(const topology::Fabric& fabric, topology::NodeId node) {
-    if (!fabric.shape()) return fabric.host_name(node);
-    const topology::Coordinates at = fabric.shape()->coordinates(node);
-    return std::vector(at.begin(), at.begin() + fabric.shape()->dimensions());
-}
+Json node_json(const topology::Fabric& fabric, topology::NodeId node);
 
 }  // namespace yuba::cli

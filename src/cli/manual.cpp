@@ -1,4 +1,5 @@
-// `yuba manual TEMPLATE`, with which the build writes the manual pages.
+#include "cli/manual.h"
+
 #include <fmt/format.h>
 
 #include <CLI/App.hpp>
@@ -6,7 +7,6 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "base/settings.h"
-#include "cli/command.h"
 #include "cli/files.h"
 
 namespace yuba::cli {
@@ -64,18 +64,15 @@ std::string describe_settings(const std::string& prefix) {
     return text;
 }
 
-const Registration manual_command([](CLI::App& app) {
-    CLI::App* command = app.add_subcommand("manual", "Fill in the template of a manual page")->group("");
-    const CLI::Option* file = command->add_option("template")->required();
-    command->callback([&app, file] {
-        std::string page = read_input_file(file->as<std::string>(), template_limit);
-        boost::replace_all(page, "@version@", PACKAGE_VERSION);
-        boost::replace_all(page, "@commands@\n", describe_subcommands(app, app.get_name()));
-        boost::replace_all(page, "@settings@\n", describe_settings("YUBA_"));
-        boost::replace_all(page, "@provider_settings@\n", describe_settings("FI_YUBA_"));
-        print(page);
-    });
-});
-
 }  // namespace
+
+std::string fill_in_manual(const std::string& template_file, const CLI::App& app) {
+    std::string page = read_input_file(template_file, template_limit);
+    boost::replace_all(page, "@version@", PACKAGE_VERSION);
+    boost::replace_all(page, "@commands@\n", describe_subcommands(app, app.get_name()));
+    boost::replace_all(page, "@settings@\n", describe_settings("YUBA_"));
+    boost::replace_all(page, "@provider_settings@\n", describe_settings("FI_YUBA_"));
+    return page;
+}
+
 }  // namespace yuba::cli

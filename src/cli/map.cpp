@@ -1,12 +1,11 @@
+#include "cli/map.h"
+
 #include <fmt/format.h>
 
-#include <CLI/App.hpp>
-
 #include "base/error.h"
-#include "cli/fabric_options.h"
 #include "cli/files.h"
-#include "cli/job_shape.h"
 #include "cli/json.h"
+#include "cli/output.h"
 #include "topology/torus_drawing.h"
 
 namespace yuba::cli {
@@ -14,16 +13,6 @@ namespace {
 
 using topology::NodeId;
 using topology::Position;
-
-struct MapOptions {
-    FabricOptions machine;
-    JobShapeOptions job;
-    std::optional<size_t> dimensions;
-    unsigned ranks_per_node = 1;
-    std::optional<std::string> picture_file;
-    std::optional<std::string> rankfile;
-    std::optional<std::string> slurm_file;
-};
 
 class Mapping {
 public:
@@ -69,7 +58,7 @@ public:
         if (!fabric_.is_bare_shape()) {
             for (const NodeId node : torus_.nodes) report["hosts"].push_back(fabric_.host_name(node));
         }
-        return dump(report);
+        return on_one_line(report);
     }
 
     [[nodiscard]] std::string picture() const { return draw_torus(fabric_, faults_, torus_, summary()); }
@@ -117,7 +106,9 @@ private:
     std::optional<uint32_t> longest_hop_;
 };
 
-void run_map(const MapOptions& options) {
+}  // namespace
+
+void write_map(const MapOptions& options) {
     const Mapping mapping(options);
     // Nothing is written until all has been made.
     std::vector<std::pair<std::string, std::string>> files;
@@ -132,26 +123,4 @@ void run_map(const MapOptions& options) {
     if (printed == 0) print(options.machine.json ? mapping.json() : mapping.text());
 }
 
-const Registration registration([](CLI::App& app) {
-    const auto options = std::make_shared<MapOptions>();
-    CLI::App* command = app.add_subcommand("map", "Lay a virtual torus on a fabric, around its faults");
-    options->machine.add_to(*command);
-    options->job.add_to(*command);
-    command->add_option("--dims", options->dimensions, "Find the largest torus of 1, 2 or 3 dimensions")
-        ->check(CLI::Range(size_t{1}, topology::max_job_axes).description(""))
-        ->excludes("--job-shape", "--vcoordfile");
-    command->add_option("--ranks-per-node", options->ranks_per_node, "For --rankfile and --slurm-hosts")
-        ->check(CLI::Range(1, 4096).description(""))
-        ->capture_default_str()
-        ->excludes("--vcoordfile");
-    const auto add_output = [&](const char* name, std::optional<std::string>& file, const char* purpose) {
-        command->add_option(name, file, purpose)->type_name("FILE")->expected(0, 1)->default_str("-");
-    };
-    add_output("--svg", options->picture_file, "Draw a picture");
-    add_output("--rankfile", options->rankfile, "Write a file for mpirun --rankfile");
-    add_output("--slurm-hosts", options->slurm_file, "Write each rank's host, for SLURM_HOSTFILE");
-    command->callback([options] { run_map(*options); });
-});
-
-}  // namespace
 }  // namespace yuba::cli

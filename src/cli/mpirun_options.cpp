@@ -7,7 +7,7 @@ namespace {
 
 // Knowing how many values each option takes is the only way to tell where the program's name stands.
 size_t count_values(const MpirunOption& option) {
-    if (option.is_one_of({"mca", "gmca", "omca", "prtemca", "pmixmca", "gpmixmca"})) return 2;
+    if (option.is_one_of({"mca", "gmca", "omca", "gomca", "prtemca", "pmixmca", "gpmixmca"})) return 2;
     // clang-format off
     return option.is_one_of({
         "H", "N", "add-host", "add-hostfile", "am", "app", "bind-to", "c", "cartofile", "cf", "cpu-list", "cpu-set",
@@ -37,10 +37,15 @@ std::vector<MpirunOption> find_mpirun_options(std::span<const std::string> argum
         } else if (in_program || word == "--" || !word.starts_with('-')) {
             in_program = true;
         } else {
-            MpirunOption option{word.substr(word.starts_with("--") ? 2 : 1), {}, i, program};
-            const size_t count = count_values(option);
-            if (i + count >= arguments.size()) break;
-            while (option.values.size() < count) option.values.push_back(arguments[++i]);
+            // Open MPI 5 also takes --host=a,b.
+            const size_t equals = word.find('=');
+            const size_t dashes = word.starts_with("--") ? 2 : 1;
+            MpirunOption option{word.substr(0, equals).substr(dashes), {}, i, 1, program};
+            if (equals != std::string::npos) option.values.push_back(word.substr(equals + 1));
+            for (const size_t count = count_values(option); option.values.size() < count; ++option.words) {
+                if (++i == arguments.size()) return options;
+                option.values.push_back(arguments[i]);
+            }
             options.push_back(std::move(option));
         }
     }

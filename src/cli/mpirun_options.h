@@ -13,7 +13,8 @@ struct MpirunOption {
     std::string name;  // without its dashes
     std::vector<std::string> values;
     size_t argument = 0;  // the index of its first word
-    size_t program = 0;   // which program of an MPMD job it stands before, from 0
+    size_t words = 1;
+    size_t program = 0;  // which program of an MPMD job it stands before, from 0
 
     [[nodiscard]] bool is_one_of(std::initializer_list<std::string_view> names) const;
 };

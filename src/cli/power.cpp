@@ -6,9 +6,9 @@
 #include <thread>
 
 #include "cli/child.h"
-#include "cli/command.h"
 #include "cli/files.h"
 #include "cli/json.h"
+#include "cli/output.h"
 #include "cli/power_setup.h"
 #include "host/name.h"
 #include "power/agent.h"
@@ -120,7 +120,7 @@ void show_power_status(const PowerOptions& options) {
         text.append(topology::trimmed(row)).push_back('\n');
         hosts.push_back({{"name", errand.target.name}, {"state", name_of(state)}, {"detail", detail}});
     }
-    print(options.json ? dump({{"hosts", hosts}}) : text);
+    print(options.json ? on_one_line({{"hosts", hosts}}) : text);
 }
 
 void wake_hosts(const PowerOptions& options) {

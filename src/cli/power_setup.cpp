@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "cli/command.h"
 #include "cli/files.h"
+#include "cli/output.h"
 #include "cli/relays.h"
 #include "host/name.h"
 

@@ -40,7 +40,7 @@ Words rewrite(std::span<const std::string> arguments, size_t ranks, IsOutdated i
     std::vector<bool> is_kept(arguments.size(), true);
     for (const MpirunOption& option : find_mpirun_options(arguments)) {
         if (!counts_ranks(option) && !counts_ranks_per_node(option) && !is_outdated(option)) continue;
-        for (size_t word = 0; word <= option.values.size(); ++word) is_kept[option.argument + word] = false;
+        for (size_t word = 0; word < option.words; ++word) is_kept[option.argument + word] = false;
     }
     Words words;
     size_t next = 0;

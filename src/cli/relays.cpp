@@ -108,10 +108,11 @@ std::vector<NodeId> nodes_of(std::span<const RelaySite> sites) {
     return nodes;
 }
 
-Relays::Relays(const job::Job& job, std::vector<RelaySite> sites, std::span<const std::string> mpirun_arguments)
+Relays::Relays(const job::Job& job, std::vector<RelaySite> sites, std::span<const std::string> mpirun_arguments,
+               const SettingSource& settings)
     : job_(job),
       sites_(std::move(sites)),
-      agents_(hosts_of(sites_), {"relay"}, mpirun_arguments),
+      agents_(hosts_of(sites_), {"relay"}, mpirun_arguments, settings),
       is_running_(sites_.size()),
       counters_(sites_.size()) {
     if (job.fabric) warn_of_missing_addresses(*job.fabric, sites_);
@@ -123,7 +124,7 @@ Relays::Relays(const job::Job& job, std::vector<RelaySite> sites, std::span<cons
         agents_[i].send(description);
         agents_[i].send(node ? std::to_string(*node) : "");
     }
-    await_listening(load_settings().peer_timeout);
+    await_listening(load_settings(settings).peer_timeout);
 }
 
 void Relays::await_listening(std::chrono::seconds timeout) {

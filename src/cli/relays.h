@@ -37,7 +37,8 @@ std::vector<topology::NodeId> nodes_of(std::span<const RelaySite> sites);
 class Relays {
 public:
     // Returns once they listen. A host without ranks that does not answer is left out; one with ranks is an Error.
-    Relays(const job::Job& job, std::vector<RelaySite> sites, std::span<const std::string> mpirun_arguments);
+    Relays(const job::Job& job, std::vector<RelaySite> sites, std::span<const std::string> mpirun_arguments,
+           const SettingSource& settings);
 
     [[nodiscard]] std::vector<topology::NodeId> listening_nodes() const;
     // Deals with reports and deaths until something happens, which may be that `other` turns readable.

@@ -6,9 +6,9 @@
 #include <array>
 
 #include "base/error.h"
-#include "cli/command.h"
 #include "cli/files.h"
-#include "cli/json_reports.h"
+#include "cli/output.h"
+#include "cli/statistics_json.h"
 #include "topology/drawing.h"
 
 namespace yuba::cli {
@@ -16,7 +16,6 @@ namespace {
 
 using topology::Fabric;
 using topology::Port;
-using Row = std::vector<std::string>;
 
 std::string bytes_text(uint64_t bytes) {
     constexpr std::array units = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
@@ -25,23 +24,6 @@ std::string bytes_text(uint64_t bytes) {
     double amount = static_cast<double>(bytes) / 1024;
     for (; amount >= 1024; amount /= 1024) ++unit;
     return fmt::format("{:.1f} {}", amount, units[unit]);
-}
-
-// The first `name_columns` are flush left, and the figures flush right.
-std::string table(const std::vector<Row>& rows, size_t name_columns) {
-    std::vector<size_t> widths(rows[0].size());
-    for (const Row& row : rows) {
-        for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
-    }
-    std::string text;
-    for (const Row& row : rows) {
-        for (size_t i = 0; i < row.size(); ++i) {
-            text += i < name_columns ? fmt::format("  {:<{}}", row[i], widths[i])
-                                     : fmt::format("  {:>{}}", row[i], widths[i]);
-        }
-        text += '\n';
-    }
-    return text;
 }
 
 Row with_figures(Row row, const job::Traffic& traffic) {

@@ -9,13 +9,14 @@
 #include <csignal>
 
 #include "base/error.h"
-#include "cli/command.h"
 #include "cli/discover.h"
 #include "cli/files.h"
+#include "cli/given_settings.h"
 #include "cli/job_waking.h"
-#include "cli/json_reports.h"
 #include "cli/launch.h"
+#include "cli/output.h"
 #include "cli/relays.h"
+#include "cli/statistics_json.h"
 
 namespace yuba::cli {
 namespace {
@@ -98,7 +99,8 @@ int run_with_relays(job::Job& job, const RunOptions& options, std::vector<RelayS
     Selection selection = select_for(job, options);
     if (is_refused(selection)) return EXIT_FAILURE;
 
-    Relays relays(job, std::move(sites), options.mpirun_arguments);
+    Relays relays(job, std::move(sites), options.mpirun_arguments,
+                  given_settings(options.mpirun_arguments, options.via));
     if (relays.listening_nodes() != job.relays) {
         job.relays = relays.listening_nodes();
         selection = select_for(job, options);

@@ -40,6 +40,9 @@ job pml --default-hostfile "$scratch/hostfile" true
 expect_asked 'h1 h2 h3'
 job pml --rankfile "$scratch/rankfile" -n 2 true
 expect_asked 'h2 h3 h4'
+# Only Open MPI 5 takes this spelling.
+launch pml --host=h2,h4 true || is_open_mpi_4 || fail_job "the job failed"
+expect_asked 'h2 h3 h4'
 if can_mix_programs; then
     job pml -H h3 -n 1 true : -H 10.200.0.5 -n 1 true
     expect_asked '10.200.0.5 h3'
@@ -50,6 +53,19 @@ fi
 # mpirun itself would need a real Slurm, so it is only asked for its version.
 SLURM_JOB_ID=1 SLURM_JOB_NODELIST='h[1-2,4]' job pml --version
 expect_asked 'srun:h1 srun:h2 srun:h4'
+
+# Ranks find a relay by their own port_range. A variable beats a parameter file, which the provider does not read.
+mkdir "$scratch/.openmpi"
+echo 'yuba_port_range = 41000-41099' >"$scratch/.openmpi/mca-params.conf"
+expect_relayed() {
+    local before
+    before=$(bytes_sent h1 cable1)
+    HOME=$scratch job "$1" --host h0,h2 "$scenario" one_way 2000000:1
+    has_sent h1 cable1 $((before + 2000000)) || fail_job "the ranks did not find the relay"
+    expect_asked 'h1 h2'
+}
+YUBA_PORT_RANGE=42000-42099 expect_relayed pml
+expect_relayed provider
 
 touch "$scratch/down.h1"
 job pml --host h0,h2 "$scenario" exchange tcp_messages

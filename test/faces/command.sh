@@ -47,6 +47,8 @@ test_bad_usage_is_refused() {
     refuses "needs a program" yuba run --via=provider
     refuses sideways yuba run --via sideways "${program[@]}"
     refuses extra yuba env extra
+    refuses "--discover must come before mpirun's options, such as -x" yuba run -x HOME --discover "${program[@]}"
+    refuses "--via must come before" yuba run -n 1 --via=provider touch "$scratch/started"
 }
 
 test_bad_settings_are_refused() {
@@ -132,6 +134,12 @@ test_info() {
     expect_output '"origin": "YUBA_INTERFACES"'
     refuses '"value": "\"\\\n�"' YUBA_GATES=$'"\\\n\xff' yuba info --json
     refuses nowhere0 YUBA_INTERFACES=nowhere0 yuba info
+
+    printf 'yuba_gates = tree\nyuba_interfaces = nowhere0\n' >"$scratch/parameters"
+    OMPI_MCA_mca_base_param_files=$scratch/parameters YUBA_INTERFACES=lo yuba info >"$output"
+    expect_output "YUBA_GATES=tree \(from yuba_gates = tree in $scratch/parameters;"
+    expect_output 'YUBA_INTERFACES=lo \(from YUBA_INTERFACES;'
+    refuses nowhere0 OMPI_MCA_mca_base_param_files="$scratch/parameters" yuba info
 }
 
 for test in $(compgen -A function test_); do

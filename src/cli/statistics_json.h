@@ -3,9 +3,8 @@
 #include <string>
 
 #include "cli/run_statistics.h"
-#include "discovery/findings.h"
 
-// The JSON of a statistics file, and of `yuba report` and `yuba discover`.
+// The JSON of a statistics file, and of `yuba report`.
 namespace yuba::cli {
 
 std::string print_statistics(const RunStatistics& statistics);
@@ -13,6 +12,5 @@ std::string print_statistics(const RunStatistics& statistics);
 RunStatistics read_statistics_file(const std::string& path);
 
 std::string report_as_json(const RunStatistics& statistics);
-std::string findings_as_json(const discovery::Findings& findings);
 
 }  // namespace yuba::cli

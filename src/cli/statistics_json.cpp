@@ -1,24 +1,19 @@
-#include "cli/json_reports.h"
-
-#include <nlohmann/json.hpp>
+#include "cli/statistics_json.h"
 
 #include "base/error.h"
 #include "cli/files.h"
+#include "cli/json.h"
 #include "topology/fabric_file.h"
 
 namespace yuba::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using topology::Fabric;
-using topology::Port;
 
 constexpr std::string_view format_name = "yuba-statistics";
 constexpr int format_version = 1;
 constexpr size_t largest_file = size_t{64} << 20;
 constexpr int deepest_nesting = 16;
-
-std::string printed(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
 
 Json with_traffic(Json entry, const job::Traffic& traffic) {
     entry["bytes"] = traffic.bytes;
@@ -94,16 +89,6 @@ std::string without_label(std::string text) {
     return start == std::string::npos ? text : text.erase(start, text.find("] ", start) + 2 - start);
 }
 
-Json port_entry(const Fabric& fabric, Port port) {
-    const topology::Interface& interface = fabric.interface(port);
-    return {{"host", fabric.host_name(port.node)},
-            {"interface", interface.name},
-            {"address", interface.address},
-            {"mac", interface.mac},
-            {"speed", interface.speed},
-            {"failed", fabric.known_faults().has(port)}};
-}
-
 }  // namespace
 
 std::string print_statistics(const RunStatistics& statistics) {
@@ -120,7 +105,7 @@ std::string print_statistics(const RunStatistics& statistics) {
         file["hosts"].push_back(entry);
     }
     if (statistics.fabric) file["fabric"] = topology::print_fabric(*statistics.fabric);
-    return printed(file);
+    return indented(file);
 }
 
 RunStatistics read_statistics_file(const std::string& path) {
@@ -150,37 +135,7 @@ std::string report_as_json(const RunStatistics& statistics) {
     for (const HostStatistics& host : statistics.hosts) report["hosts"].push_back(host_entry(host));
     report["algorithms"] = totals.algorithms;
     report["counters"] = totals.counters;
-    return printed(report);
-}
-
-std::string findings_as_json(const discovery::Findings& findings) {
-    const Fabric& fabric = findings.fabric;
-    const std::optional<topology::Shape>& shape = fabric.shape();
-    Json report = {{"shape", shape ? Json(shape->text()) : Json()},
-                   {"wrap", shape ? Json(shape->wrap_text()) : Json()},
-                   {"hosts", Json::array()},
-                   {"cables", Json::array()},
-                   {"switches", Json::array()},
-                   {"problems", findings.problems}};
-    for (topology::NodeId node = 0; node < fabric.size(); ++node) {
-        if (!fabric.has_host(node)) continue;
-        Json host = {{"name", fabric.host_name(node)}, {"failed", fabric.known_faults().has(node)}};
-        for (size_t axis = 0; shape && axis < shape->dimensions(); ++axis) {
-            host["at"].push_back(shape->position(node, axis));
-        }
-        report["hosts"].push_back(host);
-        for (Port port{node, 0}; port.number < fabric.port_count(node); ++port.number) {
-            const topology::Link link = fabric.link(port);
-            if (!link.is_cable() || link.peer < port) continue;
-            report["cables"].push_back(Json::array({port_entry(fabric, port), port_entry(fabric, link.peer)}));
-        }
-    }
-    for (topology::SwitchId id = 0; id < fabric.switch_count(); ++id) {
-        Json ports = Json::array();
-        for (const Port port : fabric.switch_ports(id)) ports.push_back(port_entry(fabric, port));
-        report["switches"].push_back({{"name", fabric.switch_name(id)}, {"ports", ports}});
-    }
-    return printed(report);
+    return indented(report);
 }
 
 }  // namespace yuba::cli
