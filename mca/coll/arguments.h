@@ -97,10 +97,6 @@ inline void allreduce(Invocation& invocation, const void* input, void* output, i
     count(Counter::allreduces);
     name(invocation, Collective::allreduce, size_of(elements, type));
     add_operands(invocation, input, output, elements, type, op, true);
-    if (elements != 1 || type != MPI_INT) return;
-    if (op == MPI_MAX) invocation.sequence = Communicator::proposing_contexts;
-    if (op == MPI_MIN)
-        invocation.sequence = input == output ? Communicator::activating : Communicator::confirming_contexts;
 }
 
 inline void scan(Invocation& invocation, const void* input, void* output, int count, Type type, ompi_op_t* op) {

@@ -34,16 +34,8 @@ public:
         return blocking_->start(job, looks_) == collective::Progress::finished ? MPI_SUCCESS : wait_for_end();
     }
 
-    // Open MPI creates a communicator with collectives on one int, and for MPI_Comm_idup it starts each whenever it
-    // gets to it. They thus keep no order with the program's calls or with each other, only among those of one step. A
-    // program's own call of such a shape does no harm in that step's sequence, as all ranks make it alike.
-    enum Sequence : uint8_t {
-        ordinary,
-        proposing_contexts,
-        confirming_contexts,
-        activating,
-        sequence_count,
-    };
+    // The collectives of one sequence run in the order started. MPI_Comm_idup's keep no order with the program's.
+    enum Sequence : uint8_t { ordinary, duplicating, sequence_count };
     collective::Queue& nonblocking_queue(Sequence sequence);
 
     // For a persistent collective. All ranks must call it, and it waits for them. It holds its number until destroyed.

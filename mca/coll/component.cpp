@@ -1,5 +1,6 @@
 #include "common/component.h"
 
+#include "coll/duplications.h"
 #include "coll/module.h"
 #include "coll/process.h"
 #include "coll/stalls.h"
@@ -32,12 +33,12 @@ int initialize(bool /*progress_threads*/, bool /*concurrent_callers*/) noexcept 
 }
 
 mca_coll_base_module_t* offer(ompi_communicator_t* communicator, int* offered_priority) noexcept {
-    if (OMPI_COMM_IS_INTER(communicator)) return nullptr;
     *offered_priority = priority;
     mca_coll_base_module_t* module = nullptr;
     or_abort([&] {
         if (communicator == MPI_COMM_WORLD) require_same_terms("coll");
-        module = create_module(communicator);
+        watch_for_duplicates(communicator);
+        if (!OMPI_COMM_IS_INTER(communicator)) module = create_module(communicator);
     });
     return module;
 }

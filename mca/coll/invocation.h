@@ -22,8 +22,6 @@ public:
     [[nodiscard]] const collective::Job& job() const { return job_; }
     schedule::Call& call() { return job_.call; }
 
-    Communicator::Sequence sequence = Communicator::ordinary;  // of a nonblocking call
-
     // A vector, or equal blocks end to end.
     void add_buffer(Use use, const TypedData& data) {
         if (!data.is_one_block() || use == Use::read_before_overwritten) [[unlikely]]

@@ -1,7 +1,7 @@
 #include "coll/module.h"
 
 #include "coll/arguments.h"
-#include "coll/request.h"
+#include "coll/duplications.h"
 #include "common/component.h"
 
 namespace yuba::mca::coll {
@@ -62,7 +62,8 @@ struct Forms<routine, describe> {
         return collective_entry_point([&] {
             auto request = std::make_unique<Request>(communicator_of(module), is_persistent);
             describe(request->invocation(), arguments...);
-            request->launch(routine);
+            request->set_up(routine);
+            if (!is_persistent) start_in_turn(*request);
             *handle = &request.release()->super;
             return MPI_SUCCESS;
         });

@@ -25,10 +25,11 @@ Request::~Request() {
     release(communicator);
 }
 
-void Request::launch(stall::Routine routine) {
+void Request::set_up(stall::Routine routine) {
     signature_ = {routine, super.req_persistent ? stall::Form::persistent : stall::Form::nonblocking,
                   invocation_.call().root};
-    if (!super.req_persistent) return start();
+    // A nonblocking collective may have to wait for its start.
+    if (!super.req_persistent) return activate();
     if (invocation_.is_void()) return;
     Communicator& communicator = invocation_.communicator();
     const stall::Ledger::Stay stay(communicator.blocking_calls(), signature_);
@@ -36,16 +37,20 @@ void Request::launch(stall::Routine routine) {
     own_queue_ = std::make_unique<Communicator::OwnQueue>(communicator);
 }
 
-void Request::start() {
-    count(Counter::collectives);
+void Request::activate() {
     super.req_state = OMPI_REQUEST_ACTIVE;
     super.req_complete = REQUEST_PENDING;
     super.req_status = ompi_status_empty;
+}
+
+void Request::start(Communicator::Sequence sequence) {
+    count(Counter::collectives);
+    if (super.req_persistent) activate();
     if (invocation_.is_void()) return on_ended(nullptr);
     invocation_.pack();
     ledger().enter(signature_);
     collective::Queue& queue =
-        own_queue_ ? own_queue_->queue() : invocation_.communicator().nonblocking_queue(invocation_.sequence);
+        own_queue_ ? own_queue_->queue() : invocation_.communicator().nonblocking_queue(sequence);
     Process::get().agenda().add(queue, *this, invocation_.job());
 }
 

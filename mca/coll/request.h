@@ -13,8 +13,10 @@ public:
     ~Request();
 
     Invocation& invocation() { return invocation_; }
-    // Once the invocation is complete: starts a nonblocking collective, or sets a persistent one up.
-    void launch(stall::Routine routine);
+    // Once the invocation is complete. For a persistent collective, this waits for all ranks.
+    void set_up(stall::Routine routine);
+    // A persistent collective is a sequence of its own.
+    void start(Communicator::Sequence sequence = Communicator::ordinary);
 
 private:
     static Request& of(ompi_request_t* handle) {
@@ -23,7 +25,7 @@ private:
     static int start_all(size_t count, ompi_request_t** handles) noexcept;
     static int on_free(ompi_request_t** handle) noexcept;
 
-    void start();
+    void activate();
     void on_ended(const std::exception_ptr& failure) noexcept override;
 
     stall::Ledger& ledger() { return starts_ ? starts_->ledger() : invocation_.communicator().nonblocking_calls(); }

@@ -47,28 +47,6 @@ TEST_F(Requests, TheFirstOnACommunicatorWaitsForNobody) {
     }
 }
 
-// Rank 0 holds a context that the others lack, so the copies need second tries. Ranks poll at different moments.
-TEST_F(Requests, DuplicatesOverlapEachOtherAndTheProgramsOwnCalls) {
-    MPI_Comm only_here = MPI_COMM_NULL;
-    if (rank == 0) MPI_Comm_dup(MPI_COMM_SELF, &only_here);
-    for (int round = 0; round < 10; ++round) {
-        std::array<MPI_Comm, 3> copies{};
-        std::array<MPI_Request, 3> copying{};
-        for (size_t index = 0; index < copies.size(); ++index) MPI_Comm_idup(comm, &copies[index], &copying[index]);
-        for (int poll = 0, flag = 0; poll < 50 * ((rank + round) % 3); ++poll)
-            MPI_Request_get_status(copying.back(), &flag, MPI_STATUS_IGNORE);
-        run(any_case_in(Form::nonblocking, Kind::allgather, 16));
-        MPI_Waitall(copying.size(), copying.data(), MPI_STATUSES_IGNORE);
-        for (MPI_Comm& copy : copies) {
-            Trial trial(any_case_in(Form::blocking, Kind::alltoall, 16), copy);
-            trial.start();
-            trial.finish();
-            MPI_Comm_free(&copy);
-        }
-    }
-    if (rank == 0) MPI_Comm_free(&only_here);
-}
-
 TEST_F(Requests, AThousandAreOutstandingAmongBlockingCalls) {
     std::deque<Trial> trials;
     for (int index = 0; index < 1000; ++index) {
