@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path library_folder() { return (fs::canonical("/proc/self/exe").parent_path() / BIN_TO_LIB).lexically_normal(); }
+fs::path library_folder() { return (own_path().parent_path() / BIN_TO_LIB).lexically_normal(); }
 
 std::string dynamic_loader() {
     Dl_info loader{};
@@ -77,6 +77,8 @@ private:
 };
 
 }  // namespace
+
+fs::path own_path() { return fs::canonical("/proc/self/exe"); }
 
 fs::path component_folder() { return library_folder() / "openmpi"; }
 fs::path provider_folder() { return library_folder() / "libfabric"; }

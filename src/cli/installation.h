@@ -10,6 +10,9 @@ namespace yuba::cli {
 // The face of the engine that carries point-to-point messages.
 enum class Via { pml, provider };
 
+// Of this command, which is the same on every host.
+std::filesystem::path own_path();
+
 // Where the plugins are that were installed with this command.
 std::filesystem::path component_folder();
 std::filesystem::path provider_folder();

@@ -327,6 +327,10 @@ int run_command(Argv words) {
     refuse_late_options(options.run.mpirun_arguments, *run);
     try {
         app.parse(static_cast<int>(own_words), words.data());
+    } catch (const CLI::ExtrasError& error) {
+        if (!app.get_subcommands().empty()) return app.exit(error);
+        complain(fmt::format(R"(expected a command, such as run, not "{}"; yuba --help lists them)", words[1]));
+        return error.get_exit_code();
     } catch (const CLI::ParseError& error) {
         return app.exit(error);
     }

@@ -1,6 +1,7 @@
 #include "cli/mpirun_options.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace yuba::cli {
 namespace {
@@ -19,14 +20,13 @@ size_t count_values(const MpirunOption& option) {
     // clang-format on
 }
 
-}  // namespace
-
-bool MpirunOption::is_one_of(std::initializer_list<std::string_view> names) const {
-    return std::ranges::find(names, name) != names.end();
-}
-
-std::vector<MpirunOption> find_mpirun_options(std::span<const std::string> arguments) {
+struct CommandLine {
     std::vector<MpirunOption> options;
+    std::vector<size_t> programs;
+};
+
+CommandLine take_apart(std::span<const std::string> arguments) {
+    CommandLine line;
     size_t program = 0;
     bool in_program = false;
     for (size_t i = 0; i < arguments.size(); ++i) {
@@ -35,7 +35,8 @@ std::vector<MpirunOption> find_mpirun_options(std::span<const std::string> argum
             ++program;
             in_program = false;
         } else if (in_program || word == "--" || !word.starts_with('-')) {
-            in_program = true;
+            const size_t name = word == "--" ? i + 1 : i;
+            if (!std::exchange(in_program, true) && name < arguments.size()) line.programs.push_back(name);
         } else {
             // Open MPI 5 also takes --host=a,b.
             const size_t equals = word.find('=');
@@ -43,13 +44,25 @@ std::vector<MpirunOption> find_mpirun_options(std::span<const std::string> argum
             MpirunOption option{word.substr(0, equals).substr(dashes), {}, i, 1, program};
             if (equals != std::string::npos) option.values.push_back(word.substr(equals + 1));
             for (const size_t count = count_values(option); option.values.size() < count; ++option.words) {
-                if (++i == arguments.size()) return options;
+                if (++i == arguments.size()) return line;
                 option.values.push_back(arguments[i]);
             }
-            options.push_back(std::move(option));
+            line.options.push_back(std::move(option));
         }
     }
-    return options;
+    return line;
 }
+
+}  // namespace
+
+bool MpirunOption::is_one_of(std::initializer_list<std::string_view> names) const {
+    return std::ranges::find(names, name) != names.end();
+}
+
+std::vector<MpirunOption> find_mpirun_options(std::span<const std::string> arguments) {
+    return take_apart(arguments).options;
+}
+
+std::vector<size_t> find_programs(std::span<const std::string> arguments) { return take_apart(arguments).programs; }
 
 }  // namespace yuba::cli

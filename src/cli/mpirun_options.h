@@ -22,4 +22,7 @@ struct MpirunOption {
 // The options among mpirun's arguments, in order. An application file is not opened.
 std::vector<MpirunOption> find_mpirun_options(std::span<const std::string> arguments);
 
+// The index of each program's name.
+std::vector<size_t> find_programs(std::span<const std::string> arguments);
+
 }  // namespace yuba::cli

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "cli/assignments.h"
+#include "cli/installation.h"
 #include "cli/launch.h"
 
 namespace yuba::cli {
@@ -45,7 +46,7 @@ RemoteShell::RemoteShell(std::span<const std::string> mpirun_arguments)
 }
 
 Words RemoteShell::command_for(const JobHost& host, const Words& arguments) const {
-    Words program = {std::filesystem::canonical("/proc/self/exe")};
+    Words program = {own_path()};
     append(program, arguments);
     if (is_this_host(host.name)) return program;
     if (host.name.starts_with('-')) throw Error("\"{}\" is not the name of a host", host.name);

@@ -14,12 +14,22 @@
 #include "cli/given_settings.h"
 #include "cli/job_waking.h"
 #include "cli/launch.h"
+#include "cli/mpirun_options.h"
 #include "cli/output.h"
 #include "cli/relays.h"
 #include "cli/statistics_json.h"
 
 namespace yuba::cli {
 namespace {
+
+// A remote shell's PATH seldom has Yuba's folder, so its programs, such as yuba-himeno, go by their full paths.
+void spell_out_own_programs(std::vector<std::string>& mpirun_arguments) {
+    for (const size_t program : find_programs(mpirun_arguments)) {
+        std::string& name = mpirun_arguments[program];
+        if (!name.starts_with("yuba")) continue;
+        if (const auto own = own_path().replace_filename(name); access(own.c_str(), X_OK) == 0) name = own;
+    }
+}
 
 job::Job describe_job(const RunOptions& options) {
     job::Job job;
@@ -122,6 +132,7 @@ int run_with_relays(job::Job& job, const RunOptions& options, std::vector<RelayS
 int run_job(RunOptions options) {
     if (options.mpirun_arguments.empty()) throw Error("run needs a program, as in: yuba run -n 4 ./program");
     if (!options.statistics_file.empty()) check_output_file(options.statistics_file);
+    spell_out_own_programs(options.mpirun_arguments);
     job::Job job = describe_job(options);
     std::unique_ptr<Holds> holds = Holds::if_needed(options.power_file, job.fabric);
     // A slip in the command is no cause to wake a cluster.

@@ -32,6 +32,14 @@ test_arguments_and_status_pass_through() {
     expect_output "^$scratch$"
 }
 
+test_own_programs_need_no_path() {
+    PATH=/usr/bin:/bin timeout "$job_timeout" "$TEST_PREFIX/bin/yuba" run -n 1 yuba-himeno --size XS --sweeps 1 \
+        >"$output" 2>&1 </dev/null || fail_job "yuba-himeno was not found"
+    expect_output '^residual '
+    job pml -n 1 echo yuba-himeno
+    expect_output '^yuba-himeno$'
+}
+
 test_signals_pass_through() {
     # shellcheck disable=SC2016
     timeout "$job_timeout" sh -c 'echo $$ >"$0" && exec "$@"' "$scratch/pid" yuba run -n 1 \
@@ -44,6 +52,7 @@ test_signals_pass_through() {
 
 test_bad_usage_is_refused() {
     refuses Usage yuba
+    refuses 'expected a command, such as run, not "-n"' yuba "${program[@]}"
     refuses "needs a program" yuba run --via=provider
     refuses sideways yuba run --via sideways "${program[@]}"
     refuses extra yuba env extra
