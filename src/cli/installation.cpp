@@ -17,9 +17,7 @@
 namespace yuba::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
-fs::path library_folder() { return (own_path().parent_path() / BIN_TO_LIB).lexically_normal(); }
+std::filesystem::path library_folder() { return (own_path().parent_path() / BIN_TO_LIB).lexically_normal(); }
 
 std::string dynamic_loader() {
     Dl_info loader{};
@@ -33,7 +31,7 @@ std::string dynamic_loader() {
 // libfabric's back ends, which sleep for a fifth of a second.
 class TrialLink {
 public:
-    explicit TrialLink(fs::path plugin)
+    explicit TrialLink(std::filesystem::path plugin)
         : plugin_(std::move(plugin)),
           output_(Descriptor::checked("keep the loader's output", [] { return memfd_create("loader", MFD_CLOEXEC); })) {
         std::vector<std::string> command = {dynamic_loader(), plugin_};
@@ -55,7 +53,7 @@ public:
     [[nodiscard]] std::optional<std::string> await_problem() const {
         int status = 0;
         waitpid(process_, &status, 0);
-        if (!fs::exists(plugin_)) return fmt::format("{} is missing; run make install", plugin_.string());
+        if (!std::filesystem::exists(plugin_)) return fmt::format("{} is missing; run make install", plugin_.string());
 
         std::ifstream output(fmt::format("/proc/self/fd/{}", output_.get()));
         for (std::string line; std::getline(output >> std::ws, line);) {
@@ -71,27 +69,27 @@ private:
         return fmt::format("{} cannot be loaded: {}", plugin_.string(), reason);
     }
 
-    fs::path plugin_;
+    std::filesystem::path plugin_;
     Descriptor output_;
     pid_t process_ = 0;
 };
 
 }  // namespace
 
-fs::path own_path() { return fs::canonical("/proc/self/exe"); }
+std::filesystem::path own_path() { return std::filesystem::canonical("/proc/self/exe"); }
 
-fs::path component_folder() { return library_folder() / "openmpi"; }
-fs::path provider_folder() { return library_folder() / "libfabric"; }
+std::filesystem::path component_folder() { return library_folder() / "openmpi"; }
+std::filesystem::path provider_folder() { return library_folder() / "libfabric"; }
 
-fs::path messaging_plugin(Via via) {
+std::filesystem::path messaging_plugin(Via via) {
     return via == Via::pml ? component_folder() / "mca_pml_yuba.so" : provider_folder() / "libyuba-fi.so";
 }
 
-fs::path collective_plugin() { return component_folder() / "mca_coll_yuba.so"; }
-fs::path topology_plugin() { return component_folder() / "mca_topo_yuba.so"; }
-fs::path window_plugin() { return component_folder() / "mca_osc_yuba.so"; }
+std::filesystem::path collective_plugin() { return component_folder() / "mca_coll_yuba.so"; }
+std::filesystem::path topology_plugin() { return component_folder() / "mca_topo_yuba.so"; }
+std::filesystem::path window_plugin() { return component_folder() / "mca_osc_yuba.so"; }
 
-std::vector<std::string> plugin_problems(std::span<const fs::path> plugins) {
+std::vector<std::string> plugin_problems(std::span<const std::filesystem::path> plugins) {
     // Search paths cannot hold a colon, and mpirun hands them to the remote shell in double quotes.
     if (const std::string folder = library_folder(); folder.find_first_of(":\"$`\\") != std::string::npos) {
         return {

@@ -16,21 +16,19 @@
 namespace yuba::power {
 namespace {
 
-namespace fs = std::filesystem;
-
 // The kernel keeps this much of a program's name.
 constexpr size_t name_length = 15;
 constexpr std::string_view job_role = "a job";
 
 // Empty if the process has gone.
-std::string content_of(const fs::path& path) {
+std::string content_of(const std::filesystem::path& path) {
     std::ostringstream text;
     text << std::ifstream(path).rdbuf();
     return text.str();
 }
 
 struct Process {
-    fs::path folder;
+    std::filesystem::path folder;
     std::string name;
     char state;
     dev_t terminal;
@@ -50,7 +48,7 @@ struct Process {
     }
 };
 
-std::optional<Process> read_process(const fs::path& folder) {
+std::optional<Process> read_process(const std::filesystem::path& folder) {
     // The fields of proc_pid_stat(5) that follow the name.
     enum Field { state = 0, terminal = 4, flags = 6, first_time = 11, last_time = 14 };
     constexpr int64_t kernel_thread_flag = 0x00200000;
@@ -99,12 +97,12 @@ std::string_view role_of(const Process& process, const Process& first) {
 }  // namespace
 
 Activity survey_activity(const std::vector<std::string>& ignored_programs, const std::string& proc) {
-    const std::optional<Process> first = read_process(fs::path(proc) / "1");
+    const std::optional<Process> first = read_process(std::filesystem::path(proc) / "1");
     if (!first) throw Error("cannot see other users' processes in {}; run the agent as root", proc);
-    const fs::path self = fs::read_symlink(fs::path(proc) / "self");
+    const std::filesystem::path self = std::filesystem::read_symlink(std::filesystem::path(proc) / "self");
     Activity activity;
     int64_t ticks = 0;
-    for (const fs::directory_entry& entry : fs::directory_iterator(proc)) {
+    for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(proc)) {
         const std::string id = entry.path().filename();
         if (id == self || !topology::whole_number(id)) continue;
         const std::optional<Process> process = read_process(entry);
