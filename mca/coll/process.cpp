@@ -29,14 +29,17 @@ void Process::close() {
     delete std::exchange(instance, nullptr);
 }
 
-const collective::Card& Process::card_of(ompi_communicator_t* communicator, int rank, Name name) {
+// Other jobs come and go, so their cards are not kept.
+collective::Card Process::card_of(ompi_communicator_t* communicator, int rank, Name name) {
     if (const auto known = cards_.find(name); known != cards_.end()) return known->second;
     ompi_proc_t& process = *ompi_comm_peer_lookup(communicator, rank);
-    if (name.first != ompi_proc_local()->super.proc_name.jobid) require_same_terms("coll", process);
+    const bool is_in_our_job = name.first == ompi_proc_local()->super.proc_name.jobid;
+    if (!is_in_our_job) require_same_terms("coll", process);
     const std::optional<std::string> bytes = look_up(process, card_name);
     if (!bytes || bytes->size() != sizeof(collective::Card)) throw Error("{} does not run coll/yuba", name_of(process));
-    collective::Card& card = cards_[name];
+    collective::Card card{};
     std::memcpy(static_cast<void*>(&card), bytes->data(), sizeof card);
+    if (is_in_our_job) cards_.emplace(name, card);
     return card;
 }
 

@@ -3,7 +3,6 @@
 #include <deque>
 #include <map>
 #include <mutex>
-#include <unordered_map>
 
 #include "collective/agenda.h"
 #include "common/open_mpi.h"
@@ -28,7 +27,7 @@ private:
     using Name = std::pair<uint32_t, uint32_t>;
 
     explicit Process(const Settings& settings) : settings_(settings), pool_(settings) {}
-    const collective::Card& card_of(ompi_communicator_t* communicator, int rank, Name name);
+    collective::Card card_of(ompi_communicator_t* communicator, int rank, Name name);
     static int progress() noexcept;
 
     // Not destroyed at exit, where a forked child would wait for the pool's thread.

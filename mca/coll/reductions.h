@@ -1,9 +1,7 @@
 #pragma once
 
-#include <vector>
-
 #include "collective/job.h"
-#include "common/open_mpi.h"
+#include "common/stock_operation.h"
 
 namespace yuba::mca::coll {
 
@@ -31,23 +29,17 @@ private:
     Builtin builtin_;
 };
 
-// Applies any other operation through Open MPI. Collectives move elements packed, and it wants them as the type says.
+// For any other operation.
 class OpCombiner final : public collective::Combiner {
 public:
-    OpCombiner(ompi_op_t* op, ompi_datatype_t* type);
-    OpCombiner(const OpCombiner&) = delete;
-    OpCombiner& operator=(const OpCombiner&) = delete;
-    ~OpCombiner();
+    OpCombiner(ompi_op_t* op, ompi_datatype_t* type) : operation_(op, type) {}
 
-    void combine(std::byte* result, const std::byte* first, const std::byte* second, size_t bytes) override;
+    void combine(std::byte* result, const std::byte* first, const std::byte* second, size_t bytes) override {
+        operation_.combine(result, first, second, bytes);
+    }
 
 private:
-    void* unpack(std::vector<std::byte>& room, const std::byte* packed, size_t count) const;
-
-    ompi_op_t* op_;
-    ompi_datatype_t* type_;
-    std::vector<std::byte> first_;
-    std::vector<std::byte> second_;
+    StockOperation operation_;
 };
 
 }  // namespace yuba::mca::coll

@@ -58,6 +58,11 @@ bool is_asked_for(const std::string& framework) {
     return given != nullptr && std::strtol(given, nullptr, 0) > 0;
 }
 
+void declare_priority(const mca_base_component_t& component, const char* help, int& priority) {
+    mca_base_component_var_register(&component, "priority", help, MCA_BASE_VAR_TYPE_INT, nullptr, 0,
+                                    mca_base_var_flag_t{}, OPAL_INFO_LVL_3, MCA_BASE_VAR_SCOPE_READONLY, &priority);
+}
+
 void declare_settings() {
     // Open MPI reads and frees these until the process ends, which is why the components are never unloaded.
     static auto* const texts = new std::vector<char*>(setting_table().size());

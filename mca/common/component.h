@@ -18,6 +18,8 @@ mca_base_component_t describe_component(mca_base_component_t framework, int (*de
 // Whether the job wants Yuba's component of a framework such as "coll", loaded or not.
 bool is_asked_for(const std::string& framework);
 
+// Makes the MCA parameter <framework>_yuba_priority.
+void declare_priority(const mca_base_component_t& component, const char* help, int& priority);
 // Makes each setting an MCA parameter, yuba_<name>.
 void declare_settings();
 // From the environment, or else from Open MPI's parameter files.

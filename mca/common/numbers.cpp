@@ -1,6 +1,7 @@
 #include "common/numbers.h"
 
 namespace yuba::mca {
+namespace {
 
 std::optional<Operator> operator_of(const ompi_op_t& op) {
     if ((op.o_flags & OMPI_OP_FLAGS_INTRINSIC) == 0) return std::nullopt;
@@ -47,6 +48,16 @@ std::optional<Number> complex_part_of(const ompi_datatype_t& type) {
     if (type.super.id == OPAL_DATATYPE_FLOAT_COMPLEX) return Number::float32;
     if (type.super.id == OPAL_DATATYPE_DOUBLE_COMPLEX) return Number::float64;
     return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<VectorOperation> as_vector_operation(const ompi_op_t& op, const ompi_datatype_t& type) {
+    const std::optional<Operator> known = operator_of(op);
+    std::optional<Number> number = number_of(type);
+    // A sum of complex numbers is a sum of twice as many real ones.
+    if (!number && known == Operator::sum) number = complex_part_of(type);
+    return known && number ? std::optional(VectorOperation{*known, *number}) : std::nullopt;
 }
 
 }  // namespace yuba::mca

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/copy.h"
-
 namespace yuba::mca {
 
 namespace {
@@ -21,18 +19,18 @@ std::optional<StridedBlocks> as_strided_blocks(const TypedData& data) {
 
 }  // namespace
 
-Convertor::Convertor(const TypedData& data, Direction direction) : strided_(as_strided_blocks(data)) {
+StockConvertor::StockConvertor(const TypedData& data, Direction direction) {
     OBJ_CONSTRUCT(&convertor_, opal_convertor_t);  // NOLINT: Open MPI's macro
     const auto prepare = direction == Direction::send ? opal_convertor_copy_and_prepare_for_send
                                                       : opal_convertor_copy_and_prepare_for_recv;
     prepare(ompi_mpi_local_convertor, &data.type->super, data.count, data.base, 0, &convertor_);
 }
 
-Convertor::~Convertor() {
+StockConvertor::~StockConvertor() {
     OBJ_DESTRUCT(&convertor_);  // NOLINT: Open MPI's macro
 }
 
-size_t Convertor::pack_elements(std::span<std::byte> room) {
+size_t StockConvertor::pack_elements(std::span<std::byte> room) {
     iovec piece{room.data(), room.size()};
     uint32_t pieces = 1;
     size_t packed = room.size();
@@ -40,8 +38,7 @@ size_t Convertor::pack_elements(std::span<std::byte> room) {
     return packed;
 }
 
-void Convertor::pack(std::span<std::byte> piece) {
-    if (strided_) return strided_->pack(piece);
+void StockConvertor::pack(std::span<std::byte> piece) {
     while (!piece.empty()) {
         if (carry_begin_ == carry_end_) {
             if (piece.size() >= largest_element) piece = piece.subspan(pack_elements(piece));
@@ -57,15 +54,14 @@ void Convertor::pack(std::span<std::byte> piece) {
     }
 }
 
-void Convertor::unpack_now(std::span<const std::byte> bytes) {
+void StockConvertor::unpack_now(std::span<const std::byte> bytes) {
     iovec piece{const_cast<std::byte*>(bytes.data()), bytes.size()};
     uint32_t pieces = 1;
     size_t unpacked = bytes.size();
     opal_convertor_unpack(&convertor_, &piece, &pieces, &unpacked);
 }
 
-void Convertor::unpack(std::span<const std::byte> piece) {
-    if (strided_) return strided_->unpack(piece);
+void StockConvertor::unpack(std::span<const std::byte> piece) {
     while (!piece.empty()) {
         if (carry_end_ == 0 && piece.size() >= largest_element) return unpack_now(piece);
         const size_t size = std::min(piece.size(), carry_.size() - carry_end_);
@@ -76,27 +72,37 @@ void Convertor::unpack(std::span<const std::byte> piece) {
     }
 }
 
-std::span<const iovec> Convertor::next_blocks(std::span<iovec> room) {
+std::span<const iovec> StockConvertor::next_blocks(std::span<iovec> room) {
     auto blocks = static_cast<uint32_t>(room.size());
     size_t size = 0;
     opal_convertor_raw(&convertor_, room.data(), &blocks, &size);
     return room.first(blocks);
 }
 
-void Convertor::flush() {
+void StockConvertor::flush() {
     if (carry_end_ != 0) unpack_now(std::span(carry_).first(std::exchange(carry_end_, 0)));
 }
 
-void pack_all(const TypedData& data, std::span<std::byte> packed) {
-    if (data.is_one_block()) return copy_bytes(packed.data(), data.block().data(), packed.size());
-    Convertor(data, Direction::send).pack(packed);
+Convertor::Convertor(const TypedData& data, Direction direction) : strided_(as_strided_blocks(data)) {
+    if (!strided_) stock_.emplace(data, direction);
 }
 
-void unpack_all(std::span<const std::byte> packed, const TypedData& data) {
-    if (data.is_one_block()) return copy_bytes(data.block().data(), packed.data(), packed.size());
-    Convertor convertor(data, Direction::receive);
-    convertor.unpack(packed);
-    convertor.flush();
+void copy_scattered(const TypedData& from, const TypedData& to, size_t size) {
+    if (to.is_one_block()) return Convertor(from, Direction::send).pack(to.block().first(size));
+
+    Convertor writer(to, Direction::receive);
+    if (from.is_one_block()) {
+        writer.unpack(from.block().first(size));
+    } else {
+        Convertor reader(from, Direction::send);
+        std::array<std::byte, 16 * 1024> room;  // NOLINT(*-member-init): written before it is read
+        for (size_t done = 0; done < size; done += room.size()) {
+            const auto piece = std::span(room).first(std::min(room.size(), size - done));
+            reader.pack(piece);
+            writer.unpack(piece);
+        }
+    }
+    writer.flush();
 }
 
 }  // namespace yuba::mca

@@ -4,8 +4,9 @@
 #include <memory>
 #include <optional>
 
+#include "base/copy.h"
+#include "base/strided_blocks.h"
 #include "common/open_mpi.h"
-#include "common/strided_blocks.h"
 #include "link/buffer.h"
 
 namespace yuba::mca {
@@ -35,39 +36,73 @@ struct TypedData {
 
 enum class Direction { send, receive };
 
-// Streams a derived datatype through Open MPI's convertor, piece by piece.
-class Convertor final : public link::Scattered {
+// Open MPI's way through any datatype. A link cuts pieces anywhere. But Open MPI packs only whole elements, and it
+// unpacks a split element rightly only if the next piece completes it. What falls short waits in `carry_`.
+class StockConvertor {
 public:
-    Convertor(const TypedData& data, Direction direction);
-    Convertor(const Convertor&) = delete;
-    Convertor& operator=(const Convertor&) = delete;
-    ~Convertor();
+    StockConvertor(const TypedData& data, Direction direction);
+    StockConvertor(const StockConvertor&) = delete;
+    StockConvertor& operator=(const StockConvertor&) = delete;
+    ~StockConvertor();
 
-    void pack(std::span<std::byte> piece) override;
-    void unpack(std::span<const std::byte> piece) override;
-    // After the last `unpack`.
+    void pack(std::span<std::byte> piece);
+    void unpack(std::span<const std::byte> piece);
     void flush();
     // Instead of those: where the data's next bytes lie.
     std::span<const iovec> next_blocks(std::span<iovec> room);
 
 private:
-    // A link cuts pieces anywhere. But the convertor packs only whole elements, and it unpacks a split element rightly
-    // only if the next piece completes it. What falls short waits in `carry_`.
     static constexpr size_t largest_element = 32;
 
     size_t pack_elements(std::span<std::byte> room);
     void unpack_now(std::span<const std::byte> bytes);
 
-    std::optional<StridedBlocks> strided_;  // packs and unpacks instead, if the type is that simple
     opal_convertor_t convertor_{};
     std::array<std::byte, largest_element> carry_{};
     size_t carry_begin_ = 0;
     size_t carry_end_ = 0;
 };
 
-// For all of the data at once.
-void pack_all(const TypedData& data, std::span<std::byte> packed);
-void unpack_all(std::span<const std::byte> packed, const TypedData& data);
+// Streams a derived datatype, piece by piece.
+class Convertor final : public link::Scattered {
+public:
+    Convertor(const TypedData& data, Direction direction);
+
+    void pack(std::span<std::byte> piece) override { strided_ ? strided_->pack(piece) : stock_->pack(piece); }
+    void unpack(std::span<const std::byte> piece) override {
+        strided_ ? strided_->unpack(piece) : stock_->unpack(piece);
+    }
+    // After the last `unpack`.
+    void flush() {
+        if (stock_) stock_->flush();
+    }
+
+private:
+    // One of the two. Open MPI calls memcpy for each block, which is several times slower where those are single
+    // numbers.
+    std::optional<StridedBlocks> strided_;
+    std::optional<StockConvertor> stock_;
+};
+
+inline TypedData as_typed(std::span<const std::byte> bytes) {
+    return TypedData::of(bytes.data(), bytes.size(), &ompi_mpi_byte.dt);
+}
+
+void copy_scattered(const TypedData& from, const TypedData& to, size_t size);
+
+// The first `size` bytes of the data, which neither side may be short of.
+inline void copy(const TypedData& from, const TypedData& to, size_t size) {
+    if (from.is_one_block() && to.is_one_block()) [[likely]]
+        return copy_bytes(to.block().data(), from.block().data(), size);
+    copy_scattered(from, to, size);
+}
+
+inline void pack_all(const TypedData& data, std::span<std::byte> packed) {
+    copy(data, as_typed(packed), packed.size());
+}
+inline void unpack_all(std::span<const std::byte> packed, const TypedData& data) {
+    copy(as_typed(packed), data, packed.size());
+}
 
 // The engine's view of typed data. Only a derived type with gaps costs a convertor.
 class DataView {

@@ -1,8 +1,9 @@
 #include "osc/arithmetic.h"
 
 #include "common/numbers.h"
+#include "common/scalar_kernels.h"
+#include "common/stock_operation.h"
 #include "osc/failure.h"
-#include "osc/packing.h"
 
 namespace yuba::mca::osc {
 namespace {
@@ -27,11 +28,8 @@ std::optional<Atomic> atomic_for(ompi_op_t* op, ompi_datatype_t* element_type) {
     if (op == MPI_NO_OP) return Atomic{.change = Change::none, .number = Number::uint8};
     if (op == MPI_REPLACE) return Atomic{.change = Change::replace, .number = Number::uint8};
     require_defined(op, element_type);
-    const std::optional<Operator> known = operator_of(*op);
-    std::optional<Number> number = number_of(*element_type);
-    // A sum of complex numbers is a sum of twice as many real ones.
-    if (!number && known == Operator::sum) number = complex_part_of(*element_type);
-    return known && number ? std::optional(Atomic{Change::combine, *number, *known}) : std::nullopt;
+    const std::optional<VectorOperation> known = as_vector_operation(*op, *element_type);
+    return known ? std::optional(Atomic{Change::combine, known->number, known->op}) : std::nullopt;
 }
 
 Number unsigned_number_of_size(const ompi_datatype_t& type) {
@@ -60,24 +58,13 @@ Arithmetic Arithmetic::compare_and_swap(ompi_datatype_t* type, const void* compa
 
 void Arithmetic::apply(std::span<std::byte> elements, const std::byte* operands) const {
     if (op_ == MPI_REPLACE) return copy_bytes(elements.data(), operands, elements.size());
-    if (!atomic_) return apply_by_open_mpi(elements, operands);
-    atomic_->apply(elements, operands, comparand(), nullptr, /*is_shared=*/false);
-}
-
-// Its functions take aligned arrays, in which a pair such as MPI_DOUBLE_INT has its padding.
-void Arithmetic::apply_by_open_mpi(std::span<std::byte> elements, const std::byte* operands) const {
-    const size_t count = elements.size() / element_type_->super.size;
-    const auto spread = [&](Staging& room, const std::byte* packed) {
-        const size_t extent = element_type_->super.ub - element_type_->super.lb;
-        const TypedData array{room.reserve(count * extent).data(), count, element_type_};
-        copy(as_typed({packed, elements.size()}), array, elements.size());
-        return array;
-    };
-    Staging operand_room;
-    Staging element_room;
-    const TypedData results = spread(element_room, elements.data());
-    ompi_op_reduce(op_, spread(operand_room, operands).base, results.base, count, element_type_);
-    copy(results, as_typed(elements), elements.size());
+    if (atomic_) {
+        atomic_->apply(elements, operands, comparand(), nullptr, /*is_shared=*/false);
+    } else if (const Kernel kernel = find_scalar_kernel(op_, element_type_); kernel.combine != nullptr) {
+        kernel.combine(elements.data(), operands, elements.data(), elements.size());
+    } else {
+        StockOperation(op_, element_type_).combine(elements.data(), operands, elements.data(), elements.size());
+    }
 }
 
 }  // namespace yuba::mca::osc

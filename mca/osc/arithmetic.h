@@ -25,7 +25,6 @@ public:
 
 private:
     Arithmetic() = default;
-    void apply_by_open_mpi(std::span<std::byte> elements, const std::byte* operands) const;
 
     ompi_op_t* op_ = nullptr;
     ompi_datatype_t* element_type_ = nullptr;

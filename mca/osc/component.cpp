@@ -11,10 +11,8 @@ namespace {
 int priority = 0;
 
 int declare_parameters() noexcept {
-    mca_base_component_var_register(&mca_osc_yuba_component.osc_version, "priority",
-                                    "200 has Yuba serve MPI's windows; with 0 it stands aside", MCA_BASE_VAR_TYPE_INT,
-                                    nullptr, 0, mca_base_var_flag_t{}, OPAL_INFO_LVL_3, MCA_BASE_VAR_SCOPE_READONLY,
-                                    &priority);
+    declare_priority(mca_osc_yuba_component.osc_version, "200 has Yuba serve MPI's windows; with 0 it stands aside",
+                     priority);
     return entry_point([] { return declare_settings(), MPI_SUCCESS; });
 }
 

@@ -1,5 +1,6 @@
 #include "osc/courier.h"
 
+#include "common/locking.h"
 #include "common/wait.h"
 #include "osc/endpoint.h"
 #include "osc/request.h"
@@ -14,10 +15,6 @@ using endpoint::Until;
 constexpr size_t max_backlog = 8 * 1024 * 1024;
 
 std::atomic<uint64_t> next_key = 1;
-
-std::unique_lock<std::mutex> lock_against_threads(std::mutex& mutex) {
-    return ompi_mpi_thread_multiple ? std::unique_lock(mutex) : std::unique_lock<std::mutex>();
-}
 
 uint64_t key_for(uint64_t window_key, Area area) { return 2 * window_key + static_cast<uint64_t>(area); }
 

@@ -21,7 +21,7 @@ bool extend(Extent& extent, uint64_t address, uint64_t length) {
 
 template <typename Visit>
 void for_each_block(const TypedData& data, size_t size, Visit visit) {
-    Convertor convertor(data, Direction::send);
+    StockConvertor convertor(data, Direction::send);
     std::array<iovec, 128> room;  // NOLINT(*-member-init): written before it is read
     while (size != 0) {
         for (const iovec& block : convertor.next_blocks(room)) {

@@ -3,23 +3,9 @@
 #include <array>
 #include <memory>
 
-#include "base/copy.h"
 #include "common/typed_data.h"
 
 namespace yuba::mca::osc {
-
-void copy_scattered(const TypedData& from, const TypedData& to, size_t size);
-
-// The first `size` bytes of the data, which neither side may be short of.
-inline void copy(const TypedData& from, const TypedData& to, size_t size) {
-    if (from.is_one_block() && to.is_one_block()) [[likely]]
-        return copy_bytes(to.block().data(), from.block().data(), size);
-    copy_scattered(from, to, size);
-}
-
-inline TypedData as_typed(std::span<const std::byte> bytes) {
-    return TypedData::of(bytes.data(), bytes.size(), &ompi_mpi_byte.dt);
-}
 
 // The same layout at another address, which may be one in another process.
 inline TypedData placed_at(uintptr_t address, const TypedData& layout) {
@@ -40,7 +26,7 @@ public:
         return bytes_ = {size > small_size ? large_.get() : small_.data(), size};
     }
     std::span<std::byte> fill(const TypedData& data, size_t size) {
-        copy(data, as_typed(reserve(size)), size);
+        pack_all(data, reserve(size));
         return bytes_;
     }
     [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }

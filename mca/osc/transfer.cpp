@@ -62,7 +62,7 @@ Transfer::~Transfer() {
 }
 
 void Transfer::deliver_result() const {
-    if (staged_result_.type != nullptr) copy(as_typed(fetched_.bytes()), staged_result_, fetched_.bytes().size());
+    if (staged_result_.type != nullptr) unpack_all(fetched_.bytes(), staged_result_);
 }
 
 }  // namespace yuba::mca::osc

@@ -112,7 +112,7 @@ void Window::accumulate_in_reach(const Arithmetic& arithmetic, const Order& orde
     if (target.is_one_block()) return arithmetic.apply(target.block().first(order.size), operands);
     Staging elements;
     arithmetic.apply(elements.fill(target, order.size), operands);
-    copy(as_typed(elements.bytes()), target, order.size);
+    unpack_all(elements.bytes(), target);
 }
 
 // Takes two round trips, and is over when it returns.

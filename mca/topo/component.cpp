@@ -12,10 +12,8 @@ namespace {
 int priority = 0;
 
 int declare_parameters() noexcept {
-    mca_base_component_var_register(&mca_topo_yuba_component.topoc_version, "priority",
-                                    "100 has Yuba reorder the ranks in MPI_Cart_create; with 0 it stands aside",
-                                    MCA_BASE_VAR_TYPE_INT, nullptr, 0, mca_base_var_flag_t{}, OPAL_INFO_LVL_3,
-                                    MCA_BASE_VAR_SCOPE_READONLY, &priority);
+    declare_priority(mca_topo_yuba_component.topoc_version,
+                     "100 has Yuba reorder the ranks in MPI_Cart_create; with 0 it stands aside", priority);
     return OMPI_SUCCESS;
 }
 

@@ -2,18 +2,17 @@
 
 #include <algorithm>
 
-#include "base/copy.h"
-
 namespace yuba::endpoint {
 
 void Walk::add(std::byte* start, const Extent& extent, const Region* region) {
-    if (extent.length != 0 && extent.count != 0)
-        runs_.push_back({start, extent.length, extent.stride, extent.count, region});
+    if (extent.length == 0 || extent.count == 0) return;
+    const StridedBlocks::Shape row{extent.length, extent.count, static_cast<ptrdiff_t>(extent.stride), 0};
+    runs_.push_back({{reinterpret_cast<intptr_t>(start), row}, extent.length * extent.count, region});
 }
 
 void Walk::clear() {
     runs_.clear();
-    run_ = block_ = offset_ = 0;
+    run_ = 0;
 }
 
 void Walk::go_through(std::span<std::byte> bytes) {
@@ -22,35 +21,36 @@ void Walk::go_through(std::span<std::byte> bytes) {
 }
 
 std::span<std::byte> Walk::ahead() const {
-    if (run_ == runs_.size()) return {};
-    const Run& run = runs_[run_];
-    return {run.start + block_ * run.stride + offset_, run.length - offset_};
+    return run_ == runs_.size() ? std::span<std::byte>() : runs_[run_].blocks.ahead();
+}
+
+void Walk::count_off(size_t size) {
+    if ((runs_[run_].bytes_left -= size) == 0) ++run_;
 }
 
 void Walk::advance(size_t size) {
-    if (size == 0 || (offset_ += size) < runs_[run_].length) return;
-    offset_ = 0;
-    if (++block_ < runs_[run_].count) return;
-    block_ = 0;
-    ++run_;
+    if (size == 0) return;
+    runs_[run_].blocks.advance(size);
+    count_off(size);
 }
 
 void Walk::pack(std::span<std::byte> piece) {
     while (!piece.empty()) {
-        const std::span<std::byte> block = ahead();
-        const size_t size = std::min(block.size(), piece.size());
-        copy_bytes(piece.data(), block.data(), size);
-        advance(size);
+        const size_t size = std::min(runs_[run_].bytes_left, piece.size());
+        runs_[run_].blocks.pack(piece.first(size));
+        count_off(size);
         piece = piece.subspan(size);
     }
 }
 
 void Walk::unpack(std::span<const std::byte> piece) {
+    // A link may have read it straight into its place.
+    if (const std::span<std::byte> block = ahead(); block.data() == piece.data() && block.size() >= piece.size())
+        return advance(piece.size());
     while (!piece.empty()) {
-        const std::span<std::byte> block = ahead();
-        const size_t size = std::min(block.size(), piece.size());
-        if (block.data() != piece.data()) copy_bytes(block.data(), piece.data(), size);
-        advance(size);
+        const size_t size = std::min(runs_[run_].bytes_left, piece.size());
+        runs_[run_].blocks.unpack(piece.first(size));
+        count_off(size);
         piece = piece.subspan(size);
     }
 }

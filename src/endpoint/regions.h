@@ -3,6 +3,7 @@
 #include <boost/container/small_vector.hpp>
 #include <map>
 
+#include "base/strided_blocks.h"
 #include "endpoint/request.h"
 
 namespace yuba::endpoint {
@@ -27,17 +28,15 @@ public:
 
 private:
     struct Run {
-        std::byte* start;
-        size_t length;
-        size_t stride;
-        size_t count;
+        StridedBlocks blocks;
+        size_t bytes_left;
         const Region* region;
     };
 
+    void count_off(size_t size);
+
     boost::container::small_vector<Run, 1> runs_;
     size_t run_ = 0;
-    size_t block_ = 0;
-    size_t offset_ = 0;
 };
 
 // The memory that an endpoint exposes.

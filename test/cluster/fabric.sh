@@ -57,10 +57,11 @@ has_sent() { (($(bytes_sent "$1" "$2") >= $3)); }
 # carries_traffic HOST INTERFACE waits until far more than heartbeats has left by it.
 carries_traffic() { await has_sent "$1" "$2" $(($(bytes_sent "$1" "$2") + 1000000)); }
 
-# start_traffic JOB-FUNCTION ROUTE MPIRUN-ARGUMENT... is start_busy for numbered, checked traffic between all ranks.
+# start_traffic JOB-FUNCTION ROUTE MPIRUN-ARGUMENT... is start_busy for numbered, checked traffic between all ranks,
+# or with traffic=SCENARIO for that one.
 start_traffic() {
     lower_flags
-    "$@" "${flags[@]}" "$scenario" numbered &
+    "$@" "${flags[@]}" "$scenario" "${traffic:-numbered}" &
     busy_job=$!
     traffic_flows
 }

@@ -40,6 +40,15 @@ if [[ -n ${TEST_THOROUGH-} ]]; then
     impatience=()
 fi
 
+echo "Puts and fetch-and-ops are applied exactly once."
+traffic=accesses start_traffic job pml "${ranks[@]}"
+carries_traffic h0 cable0
+pull 0
+traffic_flows
+await has_line '^yuba: .*between h0 .* and h1 .*failed'
+finish_with_lines 1
+plug_in 0
+
 echo "A relay dies, and then the other way round the ring breaks too."
 start_traffic job pml "${ranks[@]}"
 kill -KILL "$(relays h1)"

@@ -79,6 +79,44 @@ const Scenario numbered("numbered", [](std::string_view) {
     if (job.rank == 0) std::printf("longest round: %.0f ms\n", longest_round * 1e3);
 });
 
+// Each rank puts into the next one's window and draws its tickets until the script raises "stop". The puts go to two
+// halves by turns, and the target clears each after use, so that one that is applied again shows.
+const Scenario accesses("accesses", [](std::string_view) {
+    constexpr int block = 20 * kib;
+    constexpr int blocks = 32;
+    constexpr int half = blocks * block;
+    constexpr int counter = 2 * half;
+    const Job job;
+    const int next = (job.rank + 1) % job.ranks;
+    Bytes memory(counter + sizeof(int64_t));
+    MPI_Win window = MPI_WIN_NULL;
+    MPI_Win_create(memory.data(), std::ssize(memory), 1, MPI_INFO_NULL, job.comm, &window);
+    const Bytes noise = payload(counter, 0);
+    const int64_t one = 1;
+    int64_t drawn = 0;
+    for (int round = 0, stop = 0; stop == 0; ++round) {
+        const uint8_t* data = &noise[round % half];
+        const int place = round % 2 * half;
+        std::array<int64_t, blocks> tickets{};
+        MPI_Win_lock(MPI_LOCK_SHARED, next, 0, window);
+        for (int offset = 0; int64_t & ticket : tickets) {
+            MPI_Put(data + offset, block, MPI_BYTE, next, place + offset, block, MPI_BYTE, window);
+            MPI_Fetch_and_op(&one, &ticket, MPI_INT64_T, next, counter, MPI_SUM, window);
+            offset += block;
+        }
+        MPI_Win_unlock(next, window);
+        for (const int64_t ticket : tickets) require(ticket == drawn++, "each fetch-and-op is applied once, in order");
+        MPI_Barrier(job.comm);
+        require(std::memcmp(&memory[place], data, half) == 0, "the puts are intact");
+        std::memset(&memory[place], 0, half);
+        require(std::count(&memory[0], &memory[counter], 0) == counter, "no put is applied twice");
+        stop = is_raised("stop") ? 1 : 0;
+        MPI_Allreduce(MPI_IN_PLACE, &stop, 1, MPI_INT, MPI_MAX, job.comm);
+        if (job.rank == 0) raise_flag("round");
+    }
+    MPI_Win_free(&window);
+});
+
 // COUNT messages go from one rank to another, of 4 bytes and 64 KiB by turns, with many on their way at once.
 void stream(const Job& job, int count, int to, int from, int pause_ms = 0) {
     constexpr int window = 64;

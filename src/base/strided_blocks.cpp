@@ -1,11 +1,11 @@
-#include "common/strided_blocks.h"
+#include "base/strided_blocks.h"
 
 #include <algorithm>
 #include <type_traits>
 
 #include "base/copy.h"
 
-namespace yuba::mca {
+namespace yuba {
 namespace {
 
 // Packed bytes that are const are the source. A `fixed_size` other than 0 lets the compiler use single moves.
@@ -28,23 +28,17 @@ template <typename Byte>
 void StridedBlocks::walk(std::span<Byte> piece) {
     const size_t size = shape_.block_size;
     while (!piece.empty()) {
-        const intptr_t address =
-            row_ + static_cast<ptrdiff_t>(block_) * shape_.block_stride + static_cast<ptrdiff_t>(offset_);
         const size_t whole = offset_ == 0 ? std::min(piece.size() / size, shape_.blocks_per_row - block_) : 0;
         const size_t length = whole != 0 ? size : std::min(piece.size(), size - offset_);
         const size_t count = std::max<size_t>(whole, 1);
         switch (length) {
-            case 4: move_blocks<4>(piece.data(), address, count, length, shape_.block_stride); break;
-            case 8: move_blocks<8>(piece.data(), address, count, length, shape_.block_stride); break;
-            case 16: move_blocks<16>(piece.data(), address, count, length, shape_.block_stride); break;
-            default: move_blocks<0>(piece.data(), address, count, length, shape_.block_stride);
+            case 4: move_blocks<4>(piece.data(), address(), count, length, shape_.block_stride); break;
+            case 8: move_blocks<8>(piece.data(), address(), count, length, shape_.block_stride); break;
+            case 16: move_blocks<16>(piece.data(), address(), count, length, shape_.block_stride); break;
+            default: move_blocks<0>(piece.data(), address(), count, length, shape_.block_stride);
         }
         piece = piece.subspan(count * length);
-        if ((offset_ += length) < size) continue;
-        offset_ = 0;
-        if ((block_ += count) < shape_.blocks_per_row) continue;
-        block_ = 0;
-        row_ += shape_.row_stride;
+        pass(count, length);
     }
 }
 
@@ -52,4 +46,4 @@ void StridedBlocks::walk(std::span<Byte> piece) {
 
 [[gnu::flatten]] void StridedBlocks::unpack(std::span<const std::byte> piece) { walk(piece); }
 
-}  // namespace yuba::mca
+}  // namespace yuba

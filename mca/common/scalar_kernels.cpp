@@ -1,14 +1,14 @@
-#include "coll/scalar_kernels.h"
+#include "common/scalar_kernels.h"
 
 #include <cmath>
 #include <complex>
 #include <cstring>
 #include <functional>
 
-namespace yuba::mca::coll {
+namespace yuba::mca {
 namespace {
 
-// Two values as collectives move them: with no gap, at any alignment.
+// Two values as Yuba moves them: with no gap, at any alignment.
 template <typename First, typename Second = First>
 struct [[gnu::packed, gnu::may_alias]] Two {
     First first;
@@ -105,4 +105,4 @@ Kernel find_scalar_kernel(const ompi_op_t* op, const ompi_datatype_t* type) {
     return {};
 }
 
-}  // namespace yuba::mca::coll
+}  // namespace yuba::mca
