@@ -37,11 +37,7 @@ std::vector<Region> blocks_in(Region all, std::span<const size_t> sizes) {
 }
 
 std::vector<Region> equal_blocks_in(const Party& party, Region all) {
-    std::vector<Region> blocks(party.network.size());
-    for (size_t node = 0; node < blocks.size(); ++node) {
-        blocks[node] = slice_of(all, party.element_size, blocks.size(), node);
-    }
-    return blocks;
+    return all_slices_of(all, party.element_size, party.network.size());
 }
 
 // Every node sends each block to its owner, which combines them in the order of the nodes.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "schedule/slices.h"
+
 namespace yuba::schedule {
 namespace {
 
@@ -28,12 +30,6 @@ std::vector<Level> levels_of(const Layout& layout, Order order, int leading_memb
 }
 
 size_t longest_of(std::span<const Region> blocks) { return std::ranges::max(blocks, {}, &Region::size).size; }
-
-size_t total_of(std::span<const Region> blocks) {
-    size_t total = 0;
-    for (const Region& block : blocks) total += block.size;
-    return total;
-}
 
 }  // namespace
 
@@ -78,7 +74,7 @@ Composer::Bundle Composer::arrange(std::span<const Region> blocks, Region whole)
 
 // Where the blocks are, if they lie so already, and otherwise in scratch.
 Composer::Bundle Composer::bundle(std::span<const Region> blocks) {
-    const size_t total = total_of(blocks);
+    const size_t total = total_size(blocks);
     Bundle in_place = arrange(blocks, blocks.front().part(0, total));
     const auto agree = [](const Region& one, const Region& other) { return one.size == 0 || one == other; };
     return std::ranges::equal(blocks, in_place.blocks, agree) ? in_place : arrange(blocks, builder_.scratch(total));

@@ -2,6 +2,7 @@
 
 #include "schedule/flow_steps.h"
 #include "schedule/memory.h"
+#include "schedule/slices.h"
 
 namespace yuba::schedule {
 namespace {
@@ -55,10 +56,8 @@ std::vector<int> balanced_shifts(const Lattice& lattice) {
 // a cable, which far shifts hold much longer than near ones.
 size_t shifts_ahead(const Cabling& cabling, std::span<const Region> outgoing) {
     constexpr size_t least_bytes_ahead = 512 * 1024;
-    size_t total = 0;
-    for (const Region& region : outgoing) total += region.size;
     const size_t for_links = std::max(2, 8 * cabling.most_cables());
-    return std::max(for_links, least_bytes_ahead / (total / outgoing.size() + 1));
+    return std::max(for_links, least_bytes_ahead / (total_size(outgoing) / outgoing.size() + 1));
 }
 
 }  // namespace

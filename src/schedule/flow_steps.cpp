@@ -56,12 +56,6 @@ std::vector<Region> joined(std::span<const Region> regions) {
     return runs;
 }
 
-size_t total_size(std::span<const Region> regions) {
-    size_t total = 0;
-    for (const Region& region : regions) total += region.size;
-    return total;
-}
-
 std::vector<Region> regions_of(const Message& message, std::span<const Region> blocks) {
     std::vector<Region> regions;
     for (const Cut& cut : message) regions.push_back(cut.in(blocks));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "schedule/composer.h"
+#include "schedule/slices.h"
 
 namespace yuba::schedule {
 namespace {
@@ -13,6 +14,10 @@ constexpr size_t least_exact_slice = 32;
 bool has_root(Collective collective) {
     return collective == Collective::broadcast || collective == Collective::reduce ||
            collective == Collective::gather || collective == Collective::scatter;
+}
+
+bool is_reduction(Collective collective) {
+    return collective >= Collective::reduce && collective <= Collective::reduce_scatter;
 }
 
 bool is_scan(Collective collective) {
@@ -32,7 +37,7 @@ public:
         } else if (call_.collective >= Collective::uneven_gather) {
             exchange();
         } else if (extent_of(call_) != 0) {
-            call_.collective >= Collective::reduce&& call_.collective <= Collective::reduce_scatter ? reduce() : move();
+            is_reduction(call_.collective) ? reduce() : move();
         }
         return std::move(builder_).finish();
     }
@@ -130,9 +135,7 @@ private:
     void sum_with_accumulators() {
         const auto widened = [&](size_t bytes) { return bytes / call_.element_size * call_.accumulator_size; };
         const std::vector<Region> numbers = terms();
-        size_t total = 0;
-        for (const Region& block : numbers) total += widened(block.size);
-        Region rest = builder_.scratch(total);
+        Region rest = builder_.scratch(widened(total_size(numbers)));
         std::vector<Region> accumulators;
         for (const Region& block : numbers) {
             accumulators.push_back(rest.part(0, widened(block.size)));
@@ -147,26 +150,18 @@ private:
     // Each rank gets all terms of one slice, and the rounded slices go where they are wanted.
     void sum_by_slices() {
         const size_t ranks = layout_.size();
-        const auto slices_of = [&](Region vector) {
-            const auto start_of = [&](size_t rank) {
-                return vector.size / call_.element_size * rank / ranks * call_.element_size;
-            };
-            std::vector<Region> slices(ranks);
-            for (size_t rank = 0; rank < ranks; ++rank)
-                slices[rank] = vector.part(start_of(rank), start_of(rank + 1) - start_of(rank));
-            return slices;
-        };
+        const auto sliced = [&](Region vector) { return all_slices_of(vector, call_.element_size, ranks); };
         const bool is_scattered = call_.collective == Collective::reduce_scatter;
-        const std::vector<Region> outgoing = is_scattered ? terms() : slices_of(input());
+        const std::vector<Region> outgoing = is_scattered ? terms() : sliced(input());
         const size_t own_size = outgoing[layout_.rank()].size;
         const Region all_terms = builder_.scratch(ranks * own_size);
         Composer steps = composer({});
-        steps.exchange(outgoing, slices_of(all_terms));
+        steps.exchange(outgoing, sliced(all_terms));
 
         const Region own = is_scattered ? output() : builder_.scratch(own_size);
         builder_.sum(own, all_terms);
-        if (call_.collective == Collective::reduce) steps.gather(own, slices_of(output()));
-        if (call_.collective == Collective::allreduce) steps.allgather(own, slices_of(output()));
+        if (call_.collective == Collective::reduce) steps.gather(own, sliced(output()));
+        if (call_.collective == Collective::allreduce) steps.allgather(own, sliced(output()));
     }
 
     const Layout& layout_;

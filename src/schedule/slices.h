@@ -22,6 +22,18 @@ inline Region slice_of(Region whole, size_t unit, size_t slices, size_t slice) {
     return slices_of(whole, unit, slices, slice, slice + 1);
 }
 
+inline std::vector<Region> all_slices_of(Region whole, size_t unit, size_t slices) {
+    std::vector<Region> regions(slices);
+    for (size_t slice = 0; slice < slices; ++slice) regions[slice] = slice_of(whole, unit, slices, slice);
+    return regions;
+}
+
+inline size_t total_size(std::span<const Region> regions) {
+    size_t total = 0;
+    for (const Region& region : regions) total += region.size;
+    return total;
+}
+
 // A longer message would keep its first bytes waiting for its last. Past the eager limit a piece is not copied, but
 // needs a grant, which on a cable waits behind the data that comes the other way.
 inline size_t most_piece_bytes(const Cabling& cabling) {
