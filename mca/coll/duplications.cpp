@@ -38,9 +38,11 @@ public:
     [[nodiscard]] bool is_idle() const { return is_idle_.load(std::memory_order_acquire); }
 
     Serial enlist(ompi_communicator_t* parent) {
-        open_gate();
+        open_gate();  // which `agreement_around` needs
         const std::scoped_lock lock(mutex_);
         if (pending_.empty()) opal_progress_register(prevent_deadlock);
+        // MPI lets the program free the parent meanwhile, and Open MPI does not hold on to it.
+        retain(parent);
         pending_.push_back({.serial = ++last_serial_, .parent = parent});
         last_event_ = host::coarse_time();
         is_idle_ = false;
@@ -51,7 +53,8 @@ public:
         std::unique_lock lock(mutex_);
         last_event_ = host::coarse_time();
         const auto own = std::ranges::find(pending_, step.serial, &Duplication::serial);
-        if (own != pending_.end()) own->has_begun = true;
+        // The first step may wait for a rank that is yet to ask for this duplicate, and must not hold others up.
+        if (own != pending_.end() && !std::exchange(own->has_begun, true)) open_gate();
         if (!may_start(step)) return held_.push_back(step);
         lock.unlock();
         if (take(step)) dismiss(step.serial);
@@ -98,6 +101,7 @@ private:
     bool remove(Serial serial) {
         const auto found = std::ranges::find(pending_, serial, &Duplication::serial);
         if (found == pending_.end()) return false;
+        release(found->parent);
         pending_.erase(found);
         is_idle_ = pending_.empty();
         if (pending_.empty()) opal_progress_unregister(prevent_deadlock);
@@ -115,7 +119,7 @@ private:
     std::list<Step> held_;
 } turns;
 
-// The agreement that has shut the gate may be waiting for a rank that waits for another agreement, behind the gate.
+// Another constructor may have shut the gate, and wait for a rank that waits for a duplicate behind it.
 int Turns::prevent_deadlock() noexcept {
     constexpr std::chrono::milliseconds patience{20};
     const std::chrono::nanoseconds now = host::coarse_time();

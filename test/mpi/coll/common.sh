@@ -23,6 +23,7 @@ launches=0
 # What each algorithm between hosts must pass.
 between_hosts='Sweeps.Long*:Sweeps.TheForced*:Sums.OfUpTo*:Operations.Digits*:Communicators.OfEveryOrder'
 all_but_the_longest='-*Thousand*:*Hundred*:*Megabytes*:*InPlaceOfAnyLength:*InsideStructs:*AtEveryPosition:*OnIntegers'
+all_but_the_longest+=':*AConstructorThat*'
 
 # Together these values of the setting `algorithms` force every algorithm of every collective.
 every_algorithm=('doubling,binomial,pairwise' 'tree,direct' virtual_tree ring bruck sliced_ring flood disjoint_trees)

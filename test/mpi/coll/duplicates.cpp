@@ -98,6 +98,26 @@ TEST_P(Duplicates, DoNotWaitForOneThatOthersHaveNotAskedFor) {
     check_and_free_copies();
 }
 
+TEST_P(Duplicates, DoNotWaitForAConstructorThatOthersHaveNotCalled) {
+    MPI_Group everyone = MPI_GROUP_NULL;
+    MPI_Comm_group(comm, &everyone);
+    start_copy(parent);
+    if (rank != 0) wait_for_all();
+    MPI_Comm_create(comm, everyone, &copies.at(started++));
+    check_and_free_copies();
+    MPI_Group_free(&everyone);
+}
+
+TEST_P(Duplicates, OutliveTheirParent) {
+    if (GetParam()) GTEST_SKIP() << "Open MPI takes an intercommunicator apart at once";
+    MPI_Comm brief = MPI_COMM_NULL;
+    MPI_Comm_dup(parent, &brief);
+    start_copy(brief);
+    start_copy(brief);
+    MPI_Comm_free(&brief);
+    check_and_free_copies();
+}
+
 TEST_P(Duplicates, FollowOneWhoseAttributeCouldNotBeCopied) {
     if (GetParam()) GTEST_SKIP() << "Open MPI leaves half of such a copy running";
     const auto refuse = [](MPI_Comm, int, void*, void*, void*, int*) { return MPI_ERR_OTHER; };
