@@ -24,8 +24,8 @@ public:
 
     // For going through the blocks in place: the rest of the current one, and a step within that.
     [[nodiscard]] std::span<std::byte> ahead() const {
-        return {reinterpret_cast<std::byte*>(address()),
-                shape_.block_size - offset_};  // NOLINT(performance-no-int-to-ptr)
+        auto* first = reinterpret_cast<std::byte*>(address());  // NOLINT(performance-no-int-to-ptr)
+        return {first, shape_.block_size - offset_};
     }
     void advance(size_t size) { pass(1, size); }
 
