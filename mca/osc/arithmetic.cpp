@@ -46,7 +46,10 @@ Number unsigned_number_of_size(const ompi_datatype_t& type) {
 }  // namespace
 
 Arithmetic::Arithmetic(ompi_op_t* op, ompi_datatype_t* type)
-    : op_(op), element_type_(element_type_of(type)), atomic_(atomic_for(op, element_type_)) {}
+    : op_(op), element_type_(element_type_of(type)), atomic_(atomic_for(op, element_type_)) {
+    if (!atomic_) kernel_ = find_scalar_kernel(op, element_type_);
+    if (atomic_ && atomic_->change == Change::combine) kernel_ = find_kernel(atomic_->op, atomic_->number);
+}
 
 Arithmetic Arithmetic::compare_and_swap(ompi_datatype_t* type, const void* comparand) {
     Arithmetic arithmetic;
@@ -56,15 +59,10 @@ Arithmetic Arithmetic::compare_and_swap(ompi_datatype_t* type, const void* compa
     return arithmetic;
 }
 
-void Arithmetic::apply(std::span<std::byte> elements, const std::byte* operands) const {
+void Arithmetic::apply_without_kernel(std::span<std::byte> elements, const std::byte* operands) const {
     if (op_ == MPI_REPLACE) return copy_bytes(elements.data(), operands, elements.size());
-    if (atomic_) {
-        atomic_->apply(elements, operands, comparand(), nullptr, /*is_shared=*/false);
-    } else if (const Kernel kernel = find_scalar_kernel(op_, element_type_); kernel.combine != nullptr) {
-        kernel.combine(elements.data(), operands, elements.data(), elements.size());
-    } else {
-        StockOperation(op_, element_type_).combine(elements.data(), operands, elements.data(), elements.size());
-    }
+    if (atomic_) return atomic_->apply(elements, operands, comparand(), nullptr, /*is_shared=*/false);
+    StockOperation(op_, element_type_).combine(elements.data(), operands, elements.data(), elements.size());
 }
 
 }  // namespace yuba::mca::osc

@@ -237,10 +237,12 @@ void Epochs::sync() {
 // A program may wait for another rank in a loop of calls that each finish at once. That rank may need this one to
 // move a message, or to give up the core.
 void Epochs::poll_in_passing() {
-    constexpr unsigned passes_per_poll = 8;
+    constexpr unsigned passes_per_poll_when_crowded = 8;
+    constexpr unsigned passes_per_poll = 64;
     const unsigned passes = passes_.load(std::memory_order_relaxed) + 1;
     passes_.store(passes, std::memory_order_relaxed);
-    if (passes % passes_per_poll == 0) opal_progress();
+    if (passes % passes_per_poll_when_crowded != 0) return;
+    if (passes % passes_per_poll == 0 || courier_ != nullptr || host::is_crowded()) opal_progress();
 }
 
 }  // namespace yuba::mca::osc

@@ -11,7 +11,7 @@ struct Module : ompi_osc_base_module_t {
 };
 
 template <typename Call>
-[[gnu::always_inline]] inline int with_window(ompi_win_t* handle, Call call) noexcept {
+int with_window(ompi_win_t* handle, Call call) noexcept {
     return attempt([&] { call(static_cast<Module*>(handle->w_osc_module)->window); });
 }
 
@@ -30,16 +30,18 @@ Place place_of(int rank, ptrdiff_t displacement, int count, ompi_datatype_t* typ
     return {rank, displacement, static_cast<size_t>(count), type};
 }
 
-int rput(const void* origin, int count, ompi_datatype_t* type, int target, ptrdiff_t displacement, int target_count,
-         ompi_datatype_t* target_type, ompi_win_t* handle, ompi_request_t** request) noexcept {
+[[gnu::flatten]] int rput(const void* origin, int count, ompi_datatype_t* type, int target, ptrdiff_t displacement,
+                          int target_count, ompi_datatype_t* target_type, ompi_win_t* handle,
+                          ompi_request_t** request) noexcept {
     return with_window(handle, [&](Window& window) {
         window.put(TypedData::of(origin, count, type), place_of(target, displacement, target_count, target_type),
                    prepared(request));
     });
 }
 
-int rget(void* origin, int count, ompi_datatype_t* type, int target, ptrdiff_t displacement, int target_count,
-         ompi_datatype_t* target_type, ompi_win_t* handle, ompi_request_t** request) noexcept {
+[[gnu::flatten]] int rget(void* origin, int count, ompi_datatype_t* type, int target, ptrdiff_t displacement,
+                          int target_count, ompi_datatype_t* target_type, ompi_win_t* handle,
+                          ompi_request_t** request) noexcept {
     return with_window(handle, [&](Window& window) {
         window.get(TypedData::of(origin, count, type), place_of(target, displacement, target_count, target_type),
                    prepared(request));
@@ -49,22 +51,21 @@ int rget(void* origin, int count, ompi_datatype_t* type, int target, ptrdiff_t d
 int accumulate(const TypedData& origin, const TypedData* result, const Place& place, ompi_op_t* op, ompi_win_t* handle,
                ompi_request_t** request) noexcept {
     prepared(request);
-    if (place.count == 0 || place.type->super.size == 0) return MPI_SUCCESS;
-    return with_window(
-        handle, [&](Window& window) { window.accumulate(Arithmetic(op, place.type), origin, result, place, request); });
+    if (place.count == 0 || place.size() == 0) return MPI_SUCCESS;
+    return with_window(handle, [&](Window& window) { window.accumulate(op, origin, result, place, request); });
 }
 
-int raccumulate(const void* origin, int count, ompi_datatype_t* type, int target, ptrdiff_t displacement,
-                int target_count, ompi_datatype_t* target_type, ompi_op_t* op, ompi_win_t* handle,
-                ompi_request_t** request) noexcept {
+[[gnu::flatten]] int raccumulate(const void* origin, int count, ompi_datatype_t* type, int target,
+                                 ptrdiff_t displacement, int target_count, ompi_datatype_t* target_type, ompi_op_t* op,
+                                 ompi_win_t* handle, ompi_request_t** request) noexcept {
     return accumulate(TypedData::of(origin, count, type), nullptr,
                       place_of(target, displacement, target_count, target_type), op, handle, request);
 }
 
-int rget_accumulate(const void* origin, int count, ompi_datatype_t* type, void* result, int result_count,
-                    ompi_datatype_t* result_type, int target, ptrdiff_t displacement, int target_count,
-                    ompi_datatype_t* target_type, ompi_op_t* op, ompi_win_t* handle,
-                    ompi_request_t** request) noexcept {
+[[gnu::flatten]] int rget_accumulate(const void* origin, int count, ompi_datatype_t* type, void* result,
+                                     int result_count, ompi_datatype_t* result_type, int target, ptrdiff_t displacement,
+                                     int target_count, ompi_datatype_t* target_type, ompi_op_t* op, ompi_win_t* handle,
+                                     ompi_request_t** request) noexcept {
     const TypedData before = TypedData::of(result, result_count, result_type);
     return accumulate(TypedData::of(origin, count, type), result_count != 0 ? &before : nullptr,
                       place_of(target, displacement, target_count, target_type), op, handle, request);
@@ -86,7 +87,7 @@ int compare_and_swap(const void* origin, const void* comparand, void* result, om
 
 // Open MPI leaves this rank unchecked.
 template <Completion completion>
-int flush(int target, ompi_win_t* handle) noexcept {
+[[gnu::flatten]] int flush(int target, ompi_win_t* handle) noexcept {
     if (target == MPI_PROC_NULL) return MPI_SUCCESS;
     if (ompi_win_peer_invalid(handle, target)) return MPI_ERR_RANK;
     return with_window(handle, [&](Window& window) { window.epochs().flush(target, completion); });

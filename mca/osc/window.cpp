@@ -1,26 +1,17 @@
 #include "osc/window.h"
 
-#include <algorithm>
-
 #include "base/counters.h"
 
 namespace yuba::mca::osc {
 namespace {
 
 using endpoint::Action;
-__extension__ using Wide = __int128;
-
-size_t size_of(const Place& place) { return place.count * place.type->super.size; }
-
-void require_room(size_t size, size_t room) {
-    if (size > room) [[unlikely]]
-        throw Failure(MPI_ERR_TRUNCATE, "an operation on a window moves {} bytes into room for {}", size, room);
-}
 
 // A few operands are copied too, so that a program may fetch into the variable that holds them.
 const std::byte* packed_operands(const Order& order, Staging& room) {
     if (order.operands == nullptr) return nullptr;
-    const bool stages = order.size <= Staging::small_size || !order.operands->is_one_block();
+    const bool stages =
+        (order.result != nullptr && order.size <= Staging::small_size) || !order.operands->is_one_block();
     return (stages ? room.fill(*order.operands, order.size) : order.operands->block()).data();
 }
 
@@ -35,27 +26,13 @@ Window::Window(ompi_win_t* handle, ompi_communicator_t* communicator, const Wish
     if (memory_.is_mapped()) count(Counter::mapped_windows);
 }
 
-// Checks an access, and gives the target's data with its offset in the target's part for a base. Only the target knows
-// the bounds of a dynamic window.
-TypedData Window::enter(const Place& place) {
-    const Part& part = memory_.part(place.rank);
-    const Wide offset = Wide{place.displacement} * part.unit;
-    if (flavor_ != MPI_WIN_FLAVOR_DYNAMIC) {
-        const opal_datatype_t& type = place.type->super;
-        const Wide last_item = Wide{type.ub - type.lb} * static_cast<ptrdiff_t>(place.count - 1);
-        const Wide first = offset + type.true_lb + std::min(last_item, Wide{0});
-        const Wide end = offset + type.true_ub + std::max(last_item, Wide{0});
-        if (first < 0 || end > part.size) [[unlikely]] {
-            throw Failure(MPI_ERR_RMA_RANGE, "bytes {} to {} are outside the {} that rank {} has in the window", first,
-                          end - 1, part.size, place.rank);
-        }
-    }
-    epochs_.admit(place.rank);
-    return placed_at(static_cast<uintptr_t>(offset), {nullptr, place.count, place.type});
+[[gnu::noinline]] void Window::refuse_size(size_t size, size_t room) {
+    throw Failure(MPI_ERR_TRUNCATE, "an operation on a window moves {} bytes into room for {}", size, room);
 }
 
-TypedData Window::in_reach(int rank, const TypedData& target) const {
-    return {memory_.part(rank).base + reinterpret_cast<intptr_t>(target.base), target.count, target.type};
+[[gnu::noinline]] void Window::refuse_range(Wide first, Wide end, int rank) const {
+    throw Failure(MPI_ERR_RMA_RANGE, "bytes {} to {} are outside the {} that rank {} has in the window", first, end - 1,
+                  memory_.part(rank).size, rank);
 }
 
 // Other MPIs are done with an access to the own rank when its call returns, and some programs free the buffers then.
@@ -64,29 +41,19 @@ void Window::send(int rank, const Order& order, ompi_request_t** request) {
     if (rank == company_.rank()) courier_->await(rank, Completion::local);
 }
 
-void Window::put(const TypedData& origin, const Place& place, ompi_request_t** request) {
-    const size_t size = origin.size();
-    if (size == 0 || size_of(place) == 0) return;
-    require_room(size, size_of(place));
-    const TypedData target = enter(place);
-    if (memory_.part(place.rank).is_in_reach) return copy(origin, in_reach(place.rank, target), size);
-    send(place.rank, {.action = Action::write, .place = target, .size = size, .operands = &origin}, request);
+void Window::send_write(TypedData origin, TypedData target, int rank, ompi_request_t** request) {
+    send(rank, {.action = Action::write, .place = target, .size = origin.size(), .operands = &origin}, request);
 }
 
-void Window::get(const TypedData& origin, const Place& place, ompi_request_t** request) {
-    const size_t size = size_of(place);
-    if (size == 0 || origin.size() == 0) return;
-    require_room(size, origin.size());
-    const TypedData target = enter(place);
-    if (memory_.part(place.rank).is_in_reach) return copy(in_reach(place.rank, target), origin, size);
-    send(place.rank, {.action = Action::read, .place = target, .size = size, .result = &origin}, request);
+void Window::send_read(TypedData origin, TypedData target, int rank, ompi_request_t** request) {
+    send(rank, {.action = Action::read, .place = target, .size = target.size(), .result = &origin}, request);
 }
 
-void Window::accumulate(const Arithmetic& arithmetic, const TypedData& origin, const TypedData* result,
-                        const Place& place, ompi_request_t** request) {
-    const size_t size = arithmetic.has_operands() ? origin.size() : size_of(place);
-    if (size == 0 || size_of(place) == 0 || (result == nullptr && !arithmetic.has_operands())) return;
-    require_room(size, size_of(place));
+[[gnu::flatten]] void Window::accumulate(const Arithmetic& arithmetic, const TypedData& origin, const TypedData* result,
+                                         const Place& place, ompi_request_t** request) {
+    const size_t size = arithmetic.has_operands() ? origin.size() : place.size();
+    if (size == 0 || place.size() == 0 || (result == nullptr && !arithmetic.has_operands())) return;
+    require_room(size, place.size());
     if (result != nullptr) require_room(size, result->size());
     const Order order{.action = Action::update,
                       .atomic = arithmetic.atomic().value_or(endpoint::Atomic{}),
@@ -116,7 +83,7 @@ void Window::accumulate_in_reach(const Arithmetic& arithmetic, const Order& orde
 }
 
 // Takes two round trips, and is over when it returns.
-void Window::accumulate_at_origin(const Arithmetic& arithmetic, Order order, int rank) {
+[[gnu::noinline]] void Window::accumulate_at_origin(const Arithmetic& arithmetic, Order order, int rank) {
     Staging operand_room;
     Staging element_room;
     const std::byte* operands = packed_operands(order, operand_room);
