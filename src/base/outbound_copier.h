@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 
+#include "base/cache.h"
 #include "base/copy.h"
 
 namespace yuba {
@@ -19,6 +20,11 @@ public:
     // Like plain stores, these are ordered before a later release.
     void copy(std::byte* to, const std::byte* from, size_t size) {
         size < least_timed ? copy_bytes(to, from, size) : copy_timed(to, from, size);
+    }
+
+    // For memory that nobody reads any more, and that the next copy is likely to fill. It may spoil the bytes.
+    static void prepare(std::byte* to, size_t size) {
+        if (size < least_timed) claim_lines(to, size);
     }
 
     [[nodiscard]] Stores preference() const { return preferred_; }

@@ -19,7 +19,6 @@ struct alignas(128) Notice {
     std::atomic<uint64_t> stamp;  // the round, above a byte that names the collective
     uint32_t extent;              // the low bits of the call's, on which all must agree
     uint8_t piece;                // without one, parcels for the stage come as messages
-    std::atomic<bool> unread;     // written only to take the cache line
     alignas(16) std::array<std::byte, schedule::stamp_line_capacity> beside_stamp;
     std::array<std::byte, schedule::notice_capacity> payload;
 };

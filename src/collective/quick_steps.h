@@ -5,13 +5,6 @@
 // The part of Run that a short collective inside a host goes through. It takes some 20 ns, so it is worth inlining.
 namespace yuba::collective {
 
-// Keeps the processor from running ahead to lines that a mate has just taken for its next round.
-inline void pause_between_looks() {
-#ifdef __x86_64__
-    __builtin_ia32_pause();
-#endif
-}
-
 inline void Run::start(const schedule::Plan& plan, const Job& job, size_t shift, size_t extent) {
     plan_ = &plan;
     arithmetic_ = &job.arithmetic;
@@ -59,24 +52,36 @@ inline bool Run::take_step(const Step& step, unsigned looks) {
     return true;
 }
 
+// Null if there is no stage to be had.
+inline std::byte* Run::own_shelf(Shelf shelf, uint64_t round) const {
+    if (shelf == Shelf::stage) return stage_ ? pool_.board().piece(Board::piece_number(*stage_, round)) : nullptr;
+    Notice& notice = team_->own_notice(round);
+    return shelf == Shelf::stamp_line ? notice.beside_stamp.data() : notice.payload.data();
+}
+
+// The next call is likely to be like this one.
+inline void Run::prepare_shelf(const Step& step, uint64_t round) const {
+    std::byte* shelf = own_shelf(step.shelf, round);
+    if (shelf != nullptr && team_->is_known_to_be_free(round))
+        OutboundCopier::prepare(shelf + step.target.offset, step.first.size);
+}
+
 inline bool Run::share(const Step& step) {
     const uint64_t round = first_round_ + step.number;
     if (!team_->has_desks() || step.shelf == Shelf::none) [[unlikely]]
         return share_by_messages(step, round);
     if (step.opens_round && !team_->can_open(round)) return false;
-    Notice& notice = team_->own_notice(round);
-    std::byte* shelf = step.shelf == Shelf::stamp_line ? notice.beside_stamp.data() : notice.payload.data();
-    const size_t piece = stage_ ? Board::piece_number(*stage_, round) : Notice::no_piece;
-    if (step.shelf == Shelf::stage) shelf = stage_ ? pool_.board().piece(piece) : nullptr;
-    if (shelf != nullptr) [[likely]] {
+    if (std::byte* shelf = own_shelf(step.shelf, round)) [[likely]] {
         copier_.copy(shelf + step.target.offset, at(step.first), step.first.size);
     } else if (!share_by_messages(step, round)) {
         return false;
     }
     if (!step.posts_round) return true;
-    notice.piece = static_cast<uint8_t>(piece);
+    Notice& notice = team_->own_notice(round);
+    notice.piece = stage_ ? static_cast<uint8_t>(Board::piece_number(*stage_, round)) : Notice::no_piece;
     notice.extent = extent_;
     team_->post(round, stamp_of(round));
+    if (step.shelf != Shelf::stamp_line) prepare_shelf(step, round + 1);
     return true;
 }
 
@@ -90,6 +95,7 @@ inline bool Run::fetch(const Step& step, unsigned looks) {
         if (--looks == 0) return false;
         pause_between_looks();
     }
+    team_->prepare_next_notice();
     if (notice.extent != extent_) [[unlikely]]
         throw LengthMismatch(team_->rank_of(step.peer));
     const std::byte* shelf = step.shelf == Shelf::stamp_line ? notice.beside_stamp.data() : notice.payload.data();

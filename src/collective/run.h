@@ -58,6 +58,8 @@ private:
     inline bool take_steps(Lane& lane, unsigned looks);
     inline bool take_step(const Step& step, unsigned looks);
     bool take_rare_step(const Step& step);
+    [[nodiscard]] inline std::byte* own_shelf(Shelf shelf, uint64_t round) const;
+    inline void prepare_shelf(const Step& step, uint64_t round) const;
     inline bool share(const Step& step);
     bool share_by_messages(const Step& step, uint64_t round);
     inline bool fetch(const Step& step, unsigned looks);

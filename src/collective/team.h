@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "base/cache.h"
 #include "collective/board.h"
 #include "host/segment.h"
 
@@ -42,18 +43,21 @@ public:
     [[nodiscard]] Notice& notice_of(int member, uint64_t round) const {
         return members_[member].desk->notices[round % schedule::round_slots];
     }
-    bool can_open(uint64_t round) {
-        if (round >= first_unread_round_ + schedule::round_slots) [[unlikely]]
-            note_read_before(find_first_unread_round());
+    [[nodiscard]] bool is_known_to_be_free(uint64_t round) const {
         return round < first_unread_round_ + schedule::round_slots;
     }
-    // A round costs two crossings between cores: to take the line from its last readers, and for them to read it.
-    // Taking a later round's line now hides the first.
+    bool can_open(uint64_t round) {
+        if (!is_known_to_be_free(round)) [[unlikely]]
+            note_read_before(find_first_unread_round());
+        return is_known_to_be_free(round);
+    }
     void post(uint64_t round, uint64_t stamp) const {
-        own_notice(round).stamp = stamp;
-        own_notice(round + 2).unread.store(true, std::memory_order_relaxed);
+        own_notice(round).stamp.store(stamp, std::memory_order_release);
         own_bells_.ring();
     }
+    // Once a mate's round is here, the next call may be only nanoseconds away. Any sooner, and a mate that waits for
+    // that call would take the line back.
+    void prepare_next_notice() const { prefetch_for_writing(&own_notice(next_round_)); }
     // This member will not read the rounds before this one again.
     void release(uint64_t round) const {
         if (!has_desks()) return;

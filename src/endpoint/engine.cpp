@@ -118,6 +118,8 @@ bool Endpoint::Engine::deliver(link::Remote& from, const link::FrameHeader& head
         // Its frame has outrun our end of the handshake, which may yet fail.
         directory.connect(peer);
     }
+    // Whoever waits for just this message often answers it, and the answer's slot can be on its way meanwhile.
+    if (peer.writer && receiver.receive_count() == 1 && finished.empty()) peer.writer->prepare_for_reply();
     try {
         if (RemoteMemory::claims(peer, header.kind)) [[unlikely]] {
             memory.on_frame(peer, header, payload);
@@ -129,7 +131,7 @@ bool Endpoint::Engine::deliver(link::Remote& from, const link::FrameHeader& head
     }
     // Once the caller has all that it posted for, further messages are better left where they are: it may be about to
     // post for them, which saves a copy.
-    return finished.empty() || receiver.has_receives();
+    return finished.empty() || receiver.receive_count() != 0;
 }
 
 std::span<std::byte> Endpoint::Engine::landing(link::Remote& from) noexcept {

@@ -56,7 +56,7 @@ public:
     }
     void withdraw(Receive& receive);
 
-    [[nodiscard]] bool has_receives() const { return !fresh_receives_.empty() || indexed_receives_ != 0; }
+    [[nodiscard]] size_t receive_count() const { return fresh_receives_.size() + indexed_receives_; }
     // In the order posted.
     [[nodiscard]] std::vector<Receive*> receives();
 

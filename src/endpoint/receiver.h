@@ -39,7 +39,7 @@ public:
     // Ends a receive that waits for a message; leaves any other alone.
     void withdraw(Receive& receive, Status status);
 
-    [[nodiscard]] bool has_receives() const { return matchers_[0].has_receives() || matchers_[1].has_receives(); }
+    [[nodiscard]] size_t receive_count() const { return matchers_[0].receive_count() + matchers_[1].receive_count(); }
 
     // These end receives, and return whether there was one: those that wait for a message, and those under way.
     bool withdraw_if(const std::function<bool(const Receive&)>& predicate, Status status);

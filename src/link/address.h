@@ -13,7 +13,7 @@
 namespace yuba::link {
 
 // Raised whenever the address, the handshake, a frame or a shared segment changes.
-inline constexpr uint8_t wire_version = 2;
+inline constexpr uint8_t wire_version = 3;
 
 using EndpointId = uint64_t;
 using Token = std::array<unsigned char, 16>;

@@ -9,7 +9,7 @@ namespace {
 // The reader publishes its position each time it has freed this part of a ring.
 constexpr uint32_t publishing_share = 8;
 static_assert(ring_bytes / publishing_share + 2 * max_piece <= ring_bytes, "an emptied ring must take any piece");
-constexpr uint32_t slots_to_look_ahead = 3;
+constexpr uint32_t longest_guessed_payload = 2048;
 
 }  // namespace
 
@@ -17,18 +17,27 @@ Inbox::Inbox(Layout& layout, link::Sink& sink) : common_{.ring = &layout.common}
     for (uint32_t lane = 0; lane < lane_count; ++lane) lanes_[lane].ring = &layout.lanes[lane];
 }
 
+// Where the payload lies depends on the slot. A guess from the last frame does not, so both can be on their way at
+// once.
+inline void Inbox::Reader::prefetch_payload() const {
+    if (Slot::needs_second_line(last_size)) __builtin_prefetch(slot().second_line());
+    if (last_size > Slot::inline_size && last_size <= longest_guessed_payload)
+        prefetch_for_reading(&ring->bytes[position.after(last_size).payload_offset()], last_size);
+}
+
 // At most one lap, so that a fast sender cannot keep the reader here.
 template <typename Handle>
 [[gnu::always_inline]] inline void Inbox::read(Reader& reader, Extent extent, Handle handle) {
     for (uint32_t frames = 0; frames < slot_count && reader.has_frame(); ++frames) {
         const Slot& slot = reader.slot();
+        if (frames == 0) reader.prefetch_payload();
         // Whatever the sender wrote, the payload lies inside the ring.
-        const uint32_t size = std::min(slot.size, max_piece);
+        const uint32_t size = reader.last_size = std::min(slot.size, max_piece);
         const Position end = reader.position.after(size);
         const std::byte* payload =
-            size <= Slot::inline_size ? slot.payload.data() : &reader.ring->bytes[end.start_of(size)];
+            size <= Slot::inline_size ? slot.payload.data() : &reader.ring->bytes[end.payload_offset()];
         // Free if the slot is not written yet, since our cache then still holds it from the last lap.
-        __builtin_prefetch(&reader.ring->slots[(end.slots + slots_to_look_ahead) % slot_count]);
+        __builtin_prefetch(&reader.ring->slots[(end.slots + 1) % slot_count]);
         const bool wants_more = handle(slot, std::span(payload, size));
 
         reader.position = end;

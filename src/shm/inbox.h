@@ -48,9 +48,11 @@ private:
         Ring* ring = nullptr;
         Position position{};
         Position published{};
+        uint32_t last_size = 0;
         link::Remote* sender = nullptr;  // of a lane
 
         [[nodiscard]] const Slot& slot() const { return ring->slots[position.slots % slot_count]; }
+        void prefetch_payload() const;
         [[nodiscard]] bool has_frame() const {
             return static_cast<uint8_t>(slot().stamp.load(std::memory_order_acquire)) == position.lap();
         }

@@ -5,16 +5,13 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/cache.h"
 #include "host/doorbell.h"
 #include "link/frame.h"
 
 // An endpoint's segment, which holds all that peers on its host send to it. Every sender may write to the common ring;
 // a busy one takes a lane, a ring that it has to itself. All zeros is the empty state.
 namespace yuba::shm {
-
-inline constexpr size_t cache_line = 64;
-// Processors fetch lines in pairs, so words that different cores write are kept this far apart.
-inline constexpr size_t line_pair = 2 * cache_line;
 
 inline constexpr uint32_t slot_count = 512;
 inline constexpr uint32_t ring_bytes = 256 * 1024;
@@ -24,15 +21,18 @@ inline constexpr uint32_t max_piece = 16 * 1024;
 inline constexpr uint32_t sender_limit = 1U << 24U;
 
 // One frame. The reader never writes to it: it knows a new frame by the lap in the stamp.
-struct alignas(cache_line) Slot {
-    static constexpr size_t inline_size = 32;
+struct alignas(line_pair) Slot {
+    static constexpr size_t inline_size = 96;
+
+    static bool needs_second_line(size_t size) { return size > inline_size - cache_line && size <= inline_size; }
+    [[nodiscard]] const std::byte* second_line() const { return &payload[inline_size - cache_line]; }
 
     std::atomic<uint32_t> stamp;  // the sender's number above the lap's lowest byte
     uint32_t size;                // of the payload, which is in the ring's bytes if it does not fit here
     link::FrameHeader header;
     std::array<std::byte, inline_size> payload;
 };
-static_assert(sizeof(Slot) == cache_line);
+static_assert(sizeof(Slot) == line_pair);
 
 // Slots and bytes since the ring began. Both counts wrap.
 struct alignas(8) Position {
@@ -48,8 +48,9 @@ struct alignas(8) Position {
         const uint32_t to_end = ring_bytes - bytes % ring_bytes;
         return {slots + 1, bytes + (size > to_end ? to_end : 0) + in_whole_lines(size)};
     }
-    // Where the payload of `size` that ends here begins.
-    [[nodiscard]] uint32_t start_of(uint32_t size) const { return (bytes - in_whole_lines(size)) % ring_bytes; }
+    // Where the payload before this position lies. Each lies beneath the last, since a processor reads ahead upwards
+    // and would take from the writer the lines that it is about to fill.
+    [[nodiscard]] uint32_t payload_offset() const { return -bytes % ring_bytes; }
 
     static uint32_t in_whole_lines(uint32_t size) { return (size + cache_line - 1) / cache_line * cache_line; }
 };
@@ -77,6 +78,6 @@ struct Layout {
     Ring common;
     std::array<Ring, lane_count> lanes;
 };
-static_assert(sizeof(Layout) == 3 * 4096 + 9 * 292 * 1024, "a change of layout needs a new wire version");
+static_assert(sizeof(Layout) == 3 * 4096 + 9 * 324 * 1024, "a change of layout needs a new wire version");
 
 }  // namespace yuba::shm

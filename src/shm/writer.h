@@ -29,7 +29,12 @@ public:
         }
         lane_position_ = end;
         fill(*lane_, start, end, header, payload, size);
+        prepare_for_more(size);
         return size;
+    }
+    // A frame is likely to follow within nanoseconds.
+    void prepare_for_reply() const {
+        if (lane_ != nullptr) prepare_slot(0, last_size_);
     }
     // A frame is with the peer as soon as it is written.
     uint64_t request_acknowledgement() override { return 0; }
@@ -63,11 +68,26 @@ private:
         return end.slots - consumed.slots <= slot_count && end.bytes - consumed.bytes <= ring_bytes;
     }
 
+    void prepare_slot(uint32_t ahead, size_t size) const {
+        const Slot& slot = lane_->slots[(lane_position_.slots + ahead) % slot_count];
+        prefetch_for_writing(&slot);
+        if (Slot::needs_second_line(size)) prefetch_for_writing(slot.second_line());
+    }
+
+    // The next frames are likely to have the size of the last. A slot nearer than this may be the one being polled.
+    void prepare_for_more(uint32_t size) {
+        last_size_ = size;
+        prepare_slot(4, size);
+        if (size <= Slot::inline_size) return;
+        if (const Position next = lane_position_.after(size); fits(next, lane_consumed_))
+            OutboundCopier::prepare(&lane_->bytes[next.payload_offset()], size);
+    }
+
     void fill(Ring& ring, Position start, Position end, const link::FrameHeader& header, const link::Buffer& payload,
               uint32_t size) {
         const uint32_t stamp = number_ << 8U | start.lap();
         Slot& slot = ring.slots[start.slots % slot_count];
-        std::byte* place = size <= Slot::inline_size ? slot.payload.data() : &ring.bytes[end.start_of(size)];
+        std::byte* place = size <= Slot::inline_size ? slot.payload.data() : &ring.bytes[end.payload_offset()];
         if (payload.scattered != nullptr) [[unlikely]] {
             payload.scattered->pack({place, size});
         } else {
@@ -87,6 +107,7 @@ private:
     Ring* lane_ = nullptr;
     Position lane_position_{};
     Position lane_consumed_{};  // as last read
+    uint32_t last_size_ = 0;
     uint32_t number_;
     uint32_t common_frames_ = 0;
     uint32_t slots_at_review_ = 0;

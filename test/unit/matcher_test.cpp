@@ -60,7 +60,7 @@ public:
         const auto is_at = [](const auto* listed, const auto& modelled) { return listed == &modelled; };
         agree(std::ranges::equal(matcher_.receives(), posted_, is_at), "the posted receives");
         agree(std::ranges::equal(matcher_.messages(), waiting_, is_at), "the waiting messages");
-        agree(matcher_.has_receives() != posted_.empty(), "whether a receive waits");
+        agree(matcher_.receive_count() == posted_.size(), "how many receives wait");
     }
 
 private:
@@ -122,7 +122,7 @@ TEST(Matcher, FindsReceivesInADeepQueue) {
         for (const size_t twin : {0, 1})
             ASSERT_EQ(matcher.take_receive({&peer, {.key = key}}), &receives[2 * key + twin]);
     }
-    EXPECT_FALSE(matcher.has_receives());
+    EXPECT_EQ(matcher.receive_count(), 0U);
 }
 
 TEST(Matcher, FindsMessagesInADeepQueue) {

@@ -103,10 +103,10 @@ TEST_F(Rings, OutlastTheirCounts) {
     shm::Position position{UINT32_MAX - 100, UINT32_MAX - shm::ring_bytes + 1};
     Random random(1);
     for (int frame = 0; frame < 1000; ++frame) {
-        const auto size = static_cast<uint32_t>(shm::max_piece - random.below(shm::max_piece - shm::cache_line));
+        const auto size = static_cast<uint32_t>(shm::max_piece - random.below(shm::max_piece - cache_line));
         const shm::Position end = position.after(size);
-        ASSERT_LE(end.start_of(size) + size, shm::ring_bytes);
-        ASSERT_EQ(end.start_of(size) % shm::cache_line, 0U);
+        ASSERT_LE(end.payload_offset() + size, shm::ring_bytes);
+        ASSERT_EQ(end.payload_offset() % cache_line, 0U);
         ASSERT_GE(end.bytes - position.bytes, size);
         ASSERT_EQ(static_cast<uint8_t>(end.lap() - position.lap()), end.slots % shm::slot_count == 0 ? 1 : 0);
         position = end;
