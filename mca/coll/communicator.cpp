@@ -27,7 +27,7 @@ void Communicator::open_blocking_channel() {
 int Communicator::wait_for_end() {
     collective::Channel& channel = *blocking_;
     // A round is mostly posted sooner than other transfers could be polled.
-    constexpr unsigned looks_when_alone = 24;
+    constexpr unsigned looks_when_alone = 12;
     Progress progress = Progress::none;
     bool has_idled = false;
     const auto has_ended = [&] {

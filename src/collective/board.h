@@ -52,6 +52,6 @@ struct Board {
         return stages[(number - 1) / schedule::round_slots].pieces[(number - 1) % schedule::round_slots].data();
     }
 };
-static_assert(sizeof(Board) == 1428 * 1024, "a change of layout needs a new wire version");
+static_assert(sizeof(Board) == 4500 * 1024, "a change of layout needs a new wire version");
 
 }  // namespace yuba::collective

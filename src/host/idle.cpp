@@ -24,7 +24,7 @@ constexpr unsigned yields_per_review = 16;
 // Spinning for this share of a slow yield costs little even if 100 ranks do it, yet catches a prompt reply when the
 // core is shared with a program that keeps it for whole time slices.
 constexpr int spin_share_of_yield = 256;
-constexpr unsigned polls_per_clock_reading = 32;
+constexpr unsigned polls_per_clock_reading = 4;
 
 // Threads share this without locking: a lost update only moves a yield.
 template <typename T>

@@ -9,12 +9,17 @@ namespace {
 
 // A shorter round takes longer to signal than to copy.
 constexpr size_t least_round_bytes = 8 * 1024;
+// A longer chunk would have left the first cache by the time it is used again.
+constexpr size_t longest_chunk = 32 * 1024;
+// Members that share a core then get through several rounds in each turn.
+constexpr size_t chunks_ahead = 3;
+static_assert(chunks_ahead < round_slots);
 // With so many rounds, the first and the last, in which one side idles, hardly count.
 constexpr size_t wanted_rounds = 4;
 // What a core can read from another in the time of one more round.
 constexpr size_t bytes_worth_a_round = 4 * 1024;
 // Slices of this size are still cached when they are handed out.
-constexpr size_t longest_slice = 64 * 1024;
+constexpr size_t longest_slice = 128 * 1024;
 
 Region clip(Region region, size_t start, size_t size) {
     start = std::min(start, region.size);
@@ -43,24 +48,23 @@ Region OnHost::spare(size_t bytes) {
     return spare_.part(0, bytes);
 }
 
-// Laying out runs one chunk ahead of taking, so that members who do both seldom wait.
+// Laying out runs ahead of taking, so that members who do both seldom wait.
 void OnHost::stream(size_t places, size_t longest, const ChunkAction& lay_out, const ChunkAction& take) {
     const size_t unit = std::lcm(element_size_, size_t{64});
-    const size_t room = std::clamp(longest / wanted_rounds, least_round_bytes, piece_capacity);
+    const size_t room = std::clamp(longest / wanted_rounds, least_round_bytes, longest_chunk);
     const size_t most = std::min(room, piece_capacity / places);
     const size_t whole = most >= unit ? most / unit * unit : std::max<size_t>(most / element_size_, 1) * element_size_;
     const size_t capacity = std::min(longest, whole);
 
-    std::optional<Chunk> previous;
-    for (size_t start = 0; !previous || start < longest; start += capacity) {
+    std::vector<Chunk> chunks;
+    size_t taken = 0;
+    for (size_t start = 0; chunks.empty() || start < longest; start += capacity) {
         // A lone member only copies.
-        const Chunk chunk{everyone_.size() > 1 ? builder_.next_round(places * capacity) : Builder::Round{}, start,
-                          capacity};
-        lay_out(chunk);
-        if (previous) take(*previous);
-        previous = chunk;
+        const auto round = everyone_.size() > 1 ? builder_.next_round(places * capacity) : Builder::Round{};
+        lay_out(chunks.emplace_back(Chunk{round, start, capacity}));
+        if (chunks.size() > chunks_ahead) take(chunks[taken++]);
     }
-    take(*previous);
+    while (taken < chunks.size()) take(chunks[taken++]);
 }
 
 // A chunk without capacity is a bare signal. Otherwise a block that has ended has no part in a round.
