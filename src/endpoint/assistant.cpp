@@ -41,7 +41,15 @@ void Assistant::set_hurried() {
     serve({.ticks = true});
     const std::scoped_lock lock(mutex_);
     hurried_ = true;
+    alarm_set_at_ = std::chrono::steady_clock::now();
     timer_.start(hurried_tick, tick);
+}
+
+// What the alarm was set for has been done by a poll. Putting it off costs less than to be interrupted in vain.
+bool Assistant::is_alarm_stale() {
+    const uint64_t polls = polls_.load(std::memory_order_relaxed);
+    return std::exchange(alarm_checked_at_poll_, polls) != polls &&
+           std::chrono::steady_clock::now() - alarm_set_at_.load() > hurried_tick / 4;
 }
 
 void Assistant::on_tick() {

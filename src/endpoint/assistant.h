@@ -41,7 +41,7 @@ public:
     // Has the work done within a tenth of a millisecond, unless the application polls before that.
     void hurry() {
         hurried_at_poll_.store(polls_.load(std::memory_order_relaxed), std::memory_order_relaxed);
-        if (!hurried_.load(std::memory_order_relaxed)) set_hurried();
+        if (!hurried_.load(std::memory_order_relaxed) || is_alarm_stale()) set_hurried();
     }
 
     // For the loop's thread: works now if the engine is free, and otherwise as soon as the application stays away.
@@ -53,6 +53,7 @@ private:
     void serve(Need need);
     void hang_doorbell() { (void)inbox_bells_.hang(doorbell_); }
     void set_hurried();
+    bool is_alarm_stale();
     void on_tick();
     bool try_working(bool application_is_near);
 
@@ -67,6 +68,8 @@ private:
     std::atomic<bool> hurried_ = false;
     std::atomic<Need> serving_ = Need{};
     uint64_t polls_at_tick_ = 0;
+    uint64_t alarm_checked_at_poll_ = 0;
+    std::atomic<std::chrono::steady_clock::time_point> alarm_set_at_;
 
     std::mutex mutex_;  // for the timer, the watch and changes of `serving_`
     host::Timer timer_;

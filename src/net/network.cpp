@@ -7,8 +7,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A halo exchange sends two messages to a neighbour, and gathering just the second would gain nothing.
-constexpr unsigned lone_messages = 2;
+// A halo exchange sends two messages to a neighbour, and gathering just the second would gain nothing. So the second
+// is gathered only if the last burst went on after it.
+constexpr unsigned short_burst = 2;
 constexpr auto max_gap_in_burst = 5us;
 constexpr size_t max_gathered = 64 * 1024;
 
@@ -25,6 +26,7 @@ bool Network::flush_or_gather(Stream& stream) {
     const bool in_burst = stream.burst_poll_ == polls_ && (has_written || now - last_send_ <= max_gap_in_burst);
     const bool gathers = in_burst && would_gather(stream) && stream.unsent() < max_gathered;
     stream.burst_poll_ = polls_;
+    if (!in_burst) stream.last_burst_length_ = stream.burst_length_;
     stream.burst_length_ = in_burst ? stream.burst_length_ + 1 : 1;
     if (gathers) {
         last_send_ = now;
@@ -36,7 +38,8 @@ bool Network::flush_or_gather(Stream& stream) {
 }
 
 bool Network::would_gather(const Stream& stream) const {
-    return stream.burst_poll_ == polls_ && stream.burst_length_ >= lone_messages;
+    return stream.burst_poll_ == polls_ &&
+           (stream.burst_length_ >= short_burst || stream.last_burst_length_ > short_burst);
 }
 
 void Network::flush_listed() {

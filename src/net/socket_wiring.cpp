@@ -7,7 +7,9 @@ namespace yuba::net {
 namespace {
 
 constexpr unsigned streak_to_be_asked_first = 2;
-constexpr uint64_t polls_per_survey = 4;
+// The longer only one trunk has had news, the less often the others are asked.
+constexpr unsigned fewest_polls_per_survey = 4;
+constexpr unsigned most_polls_per_survey = 32;
 // A system call takes as long as several messages through shared memory, so a quiet network is asked less often.
 constexpr uint64_t polls_until_quiet = 4096;
 constexpr uint64_t quiet_polls_per_survey = 32;
@@ -36,13 +38,15 @@ void SocketWiring::take_up(link::Connection connection) {
 bool SocketWiring::poll() {
     ++polls_;
     if (polls_ - last_busy_poll_ > polls_until_quiet) return polls_ % quiet_polls_per_survey == 0 && poll_all();
-    if (latest_streak_ < streak_to_be_asked_first || polls_ % polls_per_survey == 0) return poll_all();
+    if (latest_streak_ < streak_to_be_asked_first || --polls_until_survey_ == 0) return poll_all();
     if (!latest_->read()) return false;
+    latest_streak_ = std::min(latest_streak_ + 1, most_polls_per_survey);
     note_traffic();
     return true;
 }
 
 bool SocketWiring::poll_all() {
+    polls_until_survey_ = std::max(latest_streak_, fewest_polls_per_survey);
     std::array<epoll_event, 64> events;  // NOLINT(*-member-init): the kernel fills them
     const int count = epoll_wait(epoll_.get(), events.data(), events.size(), 0);
     if (count <= 0) return false;
@@ -56,7 +60,7 @@ bool SocketWiring::poll_all() {
         moved = true;
         if ((event.events & EPOLLOUT) != 0) trunk->drain();
         if ((event.events & ~EPOLLOUT) == 0) continue;
-        latest_streak_ = trunk == latest_ ? streak_to_be_asked_first : 1;
+        latest_streak_ = trunk == latest_ ? std::max(latest_streak_, streak_to_be_asked_first) : 1;
         latest_ = trunk;
         trunk->read();
     }
@@ -67,6 +71,7 @@ bool SocketWiring::poll_all() {
 }
 
 void SocketWiring::watch(int operation, const Descriptor& socket, uint32_t events, Trunk* trunk) {
+    latest_streak_ = std::min(latest_streak_, streak_to_be_asked_first);
     epoll_event event{.events = events, .data = {.ptr = trunk}};
     checked(epoll_ctl(epoll_.get(), operation, socket.get(), &event), "watch a connection");
 }

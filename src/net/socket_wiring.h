@@ -45,6 +45,7 @@ private:
     std::span<epoll_event> events_;  // those being handled
     Trunk* latest_ = nullptr;
     unsigned latest_streak_ = 0;  // reads in a row that came from `latest_`
+    unsigned polls_until_survey_ = 1;
     uint64_t polls_ = 0;
     uint64_t last_busy_poll_ = 0;
 };

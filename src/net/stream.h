@@ -81,6 +81,7 @@ private:
     bool listed_for_flush_ = false;
     bool listed_for_ticks_ = false;
     unsigned burst_length_ = 0;
+    unsigned last_burst_length_ = 0;
     uint64_t burst_poll_ = 0;
 };
 
