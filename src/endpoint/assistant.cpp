@@ -49,7 +49,7 @@ void Assistant::set_hurried() {
 bool Assistant::is_alarm_stale() {
     const uint64_t polls = polls_.load(std::memory_order_relaxed);
     return std::exchange(alarm_checked_at_poll_, polls) != polls &&
-           std::chrono::steady_clock::now() - alarm_set_at_.load() > hurried_tick / 4;
+           std::chrono::steady_clock::now() - alarm_set_at_.load() > hurried_tick * 2 / 5;
 }
 
 void Assistant::on_tick() {

@@ -39,7 +39,7 @@ bool Endpoint::is_local(const Peer& peer) { return peer.local; }
 [[gnu::flatten]] bool Endpoint::try_send(Peer& peer, const Envelope& envelope, std::span<const std::byte> bytes) {
     Engine& engine = *engine_;
     const Visit visit(engine.ownership);
-    if (!Sender::try_send(peer, envelope, bytes)) return false;
+    if (!engine.sender.try_send(peer, envelope, bytes)) return false;
     engine.dispatch(peer);
     return true;
 }

@@ -11,8 +11,6 @@ namespace {
 using link::FrameHeader;
 using link::FrameKind;
 
-constexpr size_t credit_worth_returning = credit_window / 8;
-
 Arrival arrival_of(Peer& peer, const FrameHeader& header) {
     const Space space = (header.flags & link::untagged) != 0 ? Space::untagged : Space::tagged;
     return {&peer, {header.key, header.data, (header.flags & link::has_data) != 0, space}, header.length};
@@ -172,8 +170,7 @@ inline void Receiver::accept_eager(Receive& receive, const Arrival& arrival, uin
     grant_nothing(peer, send_handle);
     peer.in.credit_owed += credit_for(arrival.size);
     if (peer.in.credit_owed >= credit_worth_returning) [[unlikely]] {
-        peer.in.credit_used -= peer.in.credit_owed;
-        sender_.send_control(peer, {.kind = FrameKind::credit, .length = std::exchange(peer.in.credit_owed, 0)});
+        if (peer.local || peer.in.credit_owed >= credit_worth_a_packet) sender_.return_credit(peer);
     }
 }
 

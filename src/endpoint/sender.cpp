@@ -12,6 +12,9 @@ using Stage = Send::Stage;
 
 constexpr size_t no_room = link::Outlet::no_room;
 
+// Bytes need no copy if their send outlasts the acknowledgement anyway.
+Hold hold_when_eager(const Send& send) { return send.until == Until::delivered ? Hold::lend : Hold::copy; }
+
 }  // namespace
 
 void Sender::start(Send& send) {
@@ -22,6 +25,7 @@ void Sender::start(Send& send) {
     send.handle = 0;
     ++open_sends_;
     if (send.unattended) ++unattended_;
+    enclose_credit(*send.peer);
     send.peer->out.queued.push_back(send);
     advance_or_backlog(*send.peer);
 }
@@ -32,6 +36,11 @@ void Sender::send_control(Peer& peer, const FrameHeader& header) {
     peer.out.control.push_back(header);
     ++unattended_;
     advance_or_backlog(peer);
+}
+
+[[gnu::noinline]] void Sender::return_credit(Peer& peer) {
+    peer.in.credit_used -= peer.in.credit_owed;
+    send_control(peer, {.kind = FrameKind::credit, .length = std::exchange(peer.in.credit_owed, 0)});
 }
 
 void Sender::advance_or_backlog(Peer& peer) {
@@ -82,7 +91,8 @@ bool Sender::write_control(Peer& peer) {
 bool Sender::write_queued(Send& send) {
     if (send.stage == Stage::queued && !write_opening(send)) return false;
     while (send.stage == Stage::sending_eagerly && send.moved < send.to_move) {
-        if (!write_bytes(send, {.kind = FrameKind::more, .flags = send.envelope.hints}, Hold::copy)) return false;
+        if (!write_bytes(send, {.kind = FrameKind::more, .flags = send.envelope.hints}, hold_when_eager(send)))
+            return false;
     }
     send.peer->out.queued.pop_front();
     if (send.handle != 0) {
@@ -104,7 +114,8 @@ bool Sender::write_opening(Send& send) {
         handles_.assign(send);
         header.handle = send.handle;
     }
-    if (eager ? !write_bytes(send, header, Hold::copy) : peer.outlet->write(header, {}, Hold::copy) == no_room) {
+    if (eager ? !write_bytes(send, header, hold_when_eager(send))
+              : peer.outlet->write(header, {}, Hold::copy) == no_room) {
         handles_.release(send);
         return false;
     }

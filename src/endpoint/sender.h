@@ -15,9 +15,10 @@ public:
     explicit Sender(List<Operation>& finished) : finished_(finished) {}
 
     // Naming the writer's type lets its code be inlined, so that the header goes from registers straight to the ring.
-    static bool try_send(Peer& peer, const Envelope& envelope, std::span<const std::byte> bytes) {
+    bool try_send(Peer& peer, const Envelope& envelope, std::span<const std::byte> bytes) {
         if (peer.writer) [[likely]]
             return try_send_by(*peer.writer, peer, envelope, bytes);
+        enclose_credit(peer);
         return peer.outlet != nullptr && try_send_by(*peer.outlet, peer, envelope, bytes);
     }
 
@@ -27,6 +28,7 @@ public:
 
     void start(Send& send);
     void send_control(Peer& peer, const link::FrameHeader& header);
+    void return_credit(Peer& peer);
 
     // Both throw a ProtocolError.
     void on_grant(Peer& peer, const link::FrameHeader& header);
@@ -67,6 +69,10 @@ private:
         return {.key = envelope.key, .data = envelope.data, .kind = kind, .flags = flags, .length = size};
     }
 
+    // Before a message.
+    void enclose_credit(Peer& peer) {
+        if (peer.in.credit_owed >= credit_worth_returning) return_credit(peer);
+    }
     void advance_or_backlog(Peer& peer);
     bool advance(Peer& peer);
     bool write_control(Peer& peer);

@@ -18,6 +18,7 @@ constexpr size_t max_copied = 4 * max_unreported;
 constexpr size_t min_lent = 16 * 1024;
 // From this on, a frame travels while its copy is made.
 constexpr size_t min_sent_ahead = 8 * 1024;
+constexpr size_t longest_question = 128 * 1024;
 constexpr unsigned settlements_per_heartbeat = 20;
 
 }  // namespace
@@ -48,7 +49,10 @@ size_t Stream::write(const link::FrameHeader& header, const link::Buffer& payloa
     if ((header.flags & link::frugal) != 0) end_of_frugal_frames_ = log_.end() + sizeof head + head.size;
     const bool is_plain = payload.scattered == nullptr;
     const bool lends = is_plain && hold == link::Hold::lend && head.size >= min_lent;
-    if (lends || (is_plain && head.size >= min_sent_ahead && unsent() == 0 && !network_.would_gather(*this))) {
+    // Whoever lends will ask for an acknowledgement, and that request should leave with the frame.
+    const bool goes_ahead = is_plain && hold == link::Hold::copy && head.size >= min_sent_ahead &&
+                            unsent() <= sizeof head && !network_.would_gather(*this);
+    if (lends || goes_ahead) {
         std::memcpy(log_.append(sizeof head, {payload.base, head.size}, !lends), &head, sizeof head);
         if (!lends) {
             flush();
@@ -168,7 +172,8 @@ void Stream::answer_if_due(Trunk& trunk, const Packet& packet) {
                         (reported_ < std::min(urged_, received)) || received - reported_ >= max_unreported;
     if (!is_due) return;
     // A short message is often a question, whose reply can carry the acknowledgement and so save a write.
-    if (header.has(express) && !header.has(echo) && header.steps == 0 && reported_ != received && !is_over()) {
+    if (header.size <= longest_question && !header.has(echo) && header.steps == 0 && reported_ != received &&
+        !is_over()) {
         const Path* path = paths_.any_open();
         if (path != nullptr && &path->trunk == &trunk) return network_.to_answer_.push_back(this);
     }
