@@ -4,6 +4,7 @@
 #include <mutex>
 #include <vector>
 
+#include "common/locking.h"
 #include "common/typed_data.h"
 #include "common/wait.h"
 #include "pml/layer.h"
@@ -90,12 +91,8 @@ private:
         return MPI_SUCCESS;
     }
 
-    static std::unique_lock<std::mutex> lock_spares() {
-        return ompi_mpi_thread_multiple ? std::unique_lock(spares_mutex) : std::unique_lock<std::mutex>();
-    }
-
     static Kind& take_spare() {
-        const auto lock = lock_spares();
+        const auto lock = lock_against_threads(spares_mutex);
         return spares != nullptr ? *static_cast<Kind*>(std::exchange(spares, spares->next_spare_)) : *new Kind;
     }
 
@@ -108,7 +105,7 @@ private:
         OMPI_REQUEST_FINI(this);
         if (!ompi_datatype_is_predefined(data_.type)) release(data_.type);
         release(req_mpi_object.comm);
-        const auto lock = lock_spares();
+        const auto lock = lock_against_threads(spares_mutex);
         next_spare_ = std::exchange(spares, this);
     }
 

@@ -102,6 +102,10 @@ int wait_all(size_t count, ompi_request_t** requests, ompi_status_public_t* stat
     int result = MPI_SUCCESS;
     for (size_t i = 0; i < count; ++i) {
         ompi_status_public_t* status = statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &statuses[i];
+        if (status == MPI_STATUS_IGNORE && requests[i] == &ompi_request_empty) {
+            requests[i] = MPI_REQUEST_NULL;
+            continue;
+        }
         const int error = is_pending(requests[i]) ? MPI_ERR_PENDING : stock->req_wait(&requests[i], status);
         if (status != MPI_STATUS_IGNORE) status->MPI_ERROR = error;
         if (error != MPI_SUCCESS) result = MPI_ERR_IN_STATUS;

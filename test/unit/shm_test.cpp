@@ -103,7 +103,7 @@ TEST_F(Rings, OutlastTheirCounts) {
     shm::Position position{UINT32_MAX - 100, UINT32_MAX - shm::ring_bytes + 1};
     Random random(1);
     for (int frame = 0; frame < 1000; ++frame) {
-        const auto size = static_cast<uint32_t>(shm::max_piece - random.below(shm::max_piece - cache_line));
+        const auto size = static_cast<uint32_t>(shm::max_piece - random.below(shm::max_piece - shm::Slot::inline_size));
         const shm::Position end = position.after(size);
         ASSERT_LE(end.payload_offset() + size, shm::ring_bytes);
         ASSERT_EQ(end.payload_offset() % cache_line, 0U);
