@@ -14,10 +14,10 @@
 namespace yuba::shm {
 
 inline constexpr uint32_t slot_count = 512;
-inline constexpr uint32_t ring_bytes = 256 * 1024;
+inline constexpr uint32_t ring_bytes = 512 * 1024;
 inline constexpr uint32_t lane_count = 8;
 inline constexpr uint32_t first_piece = 8 * 1024;
-inline constexpr uint32_t max_piece = 16 * 1024;
+inline constexpr uint32_t max_piece = 32 * 1024;
 inline constexpr uint32_t sender_limit = 1U << 24U;
 
 // One frame. The reader never writes to it: it knows a new frame by the lap in the stamp.
@@ -78,6 +78,6 @@ struct Layout {
     Ring common;
     std::array<Ring, lane_count> lanes;
 };
-static_assert(sizeof(Layout) == 3 * 4096 + 9 * 324 * 1024, "a change of layout needs a new wire version");
+static_assert(sizeof(Layout) == 3 * 4096 + 9 * 580 * 1024, "a change of layout needs a new wire version");
 
 }  // namespace yuba::shm
