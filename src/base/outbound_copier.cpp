@@ -8,8 +8,12 @@
 
 namespace yuba {
 
+// Bypassing makes the reader go to main memory, so it loses within a shared cache even where the writer gains.
+constexpr uint32_t most_within_a_cache = 230;
+
 // The periods are prime, so that trials do not always fall on the same piece of a message.
 OutboundCopier::Stores OutboundCopier::choose() {
+    if (std::ranges::min(latest_costs_[plain]) <= most_within_a_cache) return plain;
     if (--until_trial_ != 0) return preferred_;
     until_trial_ = preferred_ == plain ? 127 : 47;
     return preferred_ == plain ? bypassing : plain;
@@ -21,8 +25,6 @@ void OutboundCopier::learn(Stores stores, uint32_t cost) {
     // The lesser of two leaves out a copy that was interrupted.
     const uint64_t of_plain = std::ranges::min(latest_costs_[plain]);
     const uint64_t of_bypassing = std::ranges::min(latest_costs_[bypassing]);
-    // Bypassing makes the reader go to main memory, so it loses within a shared cache even where the writer gains.
-    constexpr uint64_t most_within_a_cache = 230;
     preferred_ = of_plain > most_within_a_cache && 4 * of_plain > 5 * of_bypassing ? bypassing : plain;
 }
 
