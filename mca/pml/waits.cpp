@@ -80,9 +80,20 @@ private:
     size_t suspect_ = 0;
 };
 
+// For a request that is not pending. Most need only be freed.
+int conclude(ompi_request_t** handle, ompi_status_public_t* status) {
+    const ompi_request_t* request = *handle;
+    if (status == MPI_STATUS_IGNORE) {
+        if (request == &ompi_request_empty) return *handle = MPI_REQUEST_NULL, MPI_SUCCESS;
+        if (request->req_type == OMPI_REQUEST_PML && !request->req_persistent && !has_failed(request))
+            return request->req_free(handle);
+    }
+    return stock->req_wait(handle, status);
+}
+
 int wait_one(ompi_request_t** request, ompi_status_public_t* status) noexcept {
     await({request, 1}, [awaited = *request] { return is_complete(awaited); });
-    return stock->req_wait(request, status);
+    return conclude(request, status);
 }
 
 int wait_any(size_t count, ompi_request_t** requests, int* index, ompi_status_public_t* status) noexcept {
@@ -102,11 +113,7 @@ int wait_all(size_t count, ompi_request_t** requests, ompi_status_public_t* stat
     int result = MPI_SUCCESS;
     for (size_t i = 0; i < count; ++i) {
         ompi_status_public_t* status = statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &statuses[i];
-        if (status == MPI_STATUS_IGNORE && requests[i] == &ompi_request_empty) {
-            requests[i] = MPI_REQUEST_NULL;
-            continue;
-        }
-        const int error = is_pending(requests[i]) ? MPI_ERR_PENDING : stock->req_wait(&requests[i], status);
+        const int error = is_pending(requests[i]) ? MPI_ERR_PENDING : conclude(&requests[i], status);
         if (status != MPI_STATUS_IGNORE) status->MPI_ERROR = error;
         if (error != MPI_SUCCESS) result = MPI_ERR_IN_STATUS;
     }
