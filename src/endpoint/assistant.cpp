@@ -7,7 +7,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::chrono::nanoseconds tick = 2ms;
+constexpr std::chrono::nanoseconds alert_tick = 2ms;
+constexpr std::chrono::nanoseconds calm_tick = 20ms;
 constexpr std::chrono::nanoseconds hurried_tick = 100us;
 
 }  // namespace
@@ -24,6 +25,13 @@ Assistant::Assistant(host::EventLoop& loop, host::Ownership& ownership, int netw
           if (doorbell_.answer() && serving_.load().inbox) step_in();
       })) {}
 
+std::chrono::nanoseconds Assistant::tick() const { return is_calm() ? calm_tick : alert_tick; }
+
+void Assistant::change_pace() {
+    const std::scoped_lock lock(mutex_);
+    if (serving_.load().ticks) timer_.start(hurried_ ? hurried_tick : tick(), tick());
+}
+
 void Assistant::serve(Need need) {
     const std::scoped_lock lock(mutex_);
     const Need before = serving_.exchange(need);
@@ -33,7 +41,7 @@ void Assistant::serve(Need need) {
             need.network ? loop_.watch(network_descriptor_, EPOLLIN, [this] { step_in(); }) : host::EventLoop::Watch();
     }
     need.inbox ? hang_doorbell() : inbox_bells_.take_down(doorbell_);
-    need.ticks ? timer_.start(tick, tick) : timer_.stop();
+    need.ticks ? timer_.start(tick(), tick()) : timer_.stop();
     hurried_ = false;
 }
 
@@ -42,7 +50,7 @@ void Assistant::set_hurried() {
     const std::scoped_lock lock(mutex_);
     hurried_ = true;
     alarm_set_at_ = std::chrono::steady_clock::now();
-    timer_.start(hurried_tick, tick);
+    timer_.start(hurried_tick, tick());
 }
 
 // What the alarm was set for has been done by a poll. Putting it off costs less than to be interrupted in vain.
@@ -54,6 +62,7 @@ bool Assistant::is_alarm_stale() {
 
 void Assistant::on_tick() {
     if (!timer_.take_expiry()) return;
+    if (!is_calm() && ++ticks_since_alert_ == ticks_until_calm) change_pace();
     const uint64_t polls = polls_.load(std::memory_order_relaxed);
     const bool application_is_near = std::exchange(polls_at_tick_, polls) != polls;
     const bool is_due = hurried_.exchange(false) && hurried_at_poll_.load() == polls_.load();

@@ -26,7 +26,7 @@ public:
     Assistant(host::EventLoop& loop, host::Ownership& ownership, int network_descriptor, host::Bells& inbox_bells,
               std::function<Need()> work);
 
-    // These four are for the application's thread, inside the engine.
+    // These five are for whoever is inside the engine.
     void note_poll() {
         polls_.store(polls_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
         if (const Need serving = serving_.load(std::memory_order_relaxed); serving.network || serving.inbox)
@@ -36,6 +36,14 @@ public:
     void stand_by() {
         if (serving_.load(std::memory_order_relaxed) != Need{.ticks = true}) [[unlikely]]
             serve({.ticks = true});
+    }
+    // There is work that should not wait long once the application leaves. After a while without any, ticks grow rare:
+    // each costs a computing rank some 20 microseconds.
+    void alert() {
+        const bool was_calm = is_calm();
+        ticks_since_alert_.store(0, std::memory_order_relaxed);
+        if (was_calm) [[unlikely]]
+            change_pace();
     }
     void stand_down() { serve({}); }
     // Has the work done within a tenth of a millisecond, unless the application polls before that.
@@ -50,6 +58,13 @@ public:
     void look_in() { try_working(true); }
 
 private:
+    static constexpr unsigned ticks_until_calm = 16;
+
+    [[nodiscard]] bool is_calm() const {
+        return ticks_since_alert_.load(std::memory_order_relaxed) >= ticks_until_calm;
+    }
+    [[nodiscard]] std::chrono::nanoseconds tick() const;
+    void change_pace();
     void serve(Need need);
     void hang_doorbell() { (void)inbox_bells_.hang(doorbell_); }
     void set_hurried();
@@ -65,6 +80,7 @@ private:
 
     std::atomic<uint64_t> polls_ = 0;
     std::atomic<uint64_t> hurried_at_poll_ = 0;
+    std::atomic<unsigned> ticks_since_alert_ = 0;
     std::atomic<bool> hurried_ = false;
     std::atomic<Need> serving_ = Need{};
     uint64_t polls_at_tick_ = 0;

@@ -67,6 +67,7 @@ bool Endpoint::send(Send& send) {
     Engine& engine = *engine_;
     const Visit visit(engine.ownership);
     if (engine.receiver.start(receive)) {
+        engine.expect(receive);
         Peer* source = receive.pattern.source;
         if (source == nullptr || source->state == Peer::State::in_touch) [[likely]]
             return false;

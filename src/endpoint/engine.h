@@ -29,6 +29,7 @@ public:
             directory.needs_tending()) {
             moved |= poll_links(&net::SocketWiring::poll);
             if (directory.network().is_in_use() || needs_ticks()) assistant_.stand_by();
+            if (needs_ticks() || memory.has_regions()) assistant_.alert();
             if (directory.network().owes_answers()) assistant_.hurry();
         }
         if (moved) dormitory.rouse();
@@ -50,6 +51,7 @@ public:
     }
     void dispatch_access(Peer& peer) {
         dispatch(peer);
+        assistant_.alert();
         if (memory.has_backlog()) call_assistant();
     }
     // After a call that matched the receive or gave it up. Passes `is_finished` on.
@@ -59,7 +61,13 @@ public:
             report_loss(*receive.arrival.source);
         return is_finished;
     }
+    // After a receive was posted. An eager message can wait in its socket.
+    void expect(const Receive& receive) {
+        if (receive.buffer.size > settings.remote_eager_limit) [[unlikely]]
+            assistant_.alert();
+    }
     void call_assistant() {
+        assistant_.alert();
         assistant_.stand_by();
         dormitory.rouse();
     }
@@ -95,6 +103,7 @@ private:
         return sender.has_unattended_work() || errands.have_work() || memory.has_backlog() ||
                (memory.has_regions() && directory.has_neighbours());
     }
+    [[nodiscard]] bool has_transfers() const { return sender.has_open_sends() || receiver.has_transfers(); }
     Assistant::Need assist();
 
     bool deliver(link::Remote& from, const link::FrameHeader& header,

@@ -26,6 +26,7 @@ public:
         operation.handle = 0;
     }
 
+    [[nodiscard]] bool empty() const { return free_.size() + 1 == table_.size(); }
     [[nodiscard]] T* find(uint32_t handle) const { return handle < table_.size() ? table_[handle] : nullptr; }
 
     // `visit` may release what it is given.

@@ -41,6 +41,8 @@ public:
 
     [[nodiscard]] size_t receive_count() const { return matchers_[0].receive_count() + matchers_[1].receive_count(); }
 
+    [[nodiscard]] bool has_transfers() const { return !handles_.empty(); }
+
     // These end receives, and return whether there was one: those that wait for a message, and those under way.
     bool withdraw_if(const std::function<bool(const Receive&)>& predicate, Status status);
     bool abandon_transfers(Peer& peer, Status status);
