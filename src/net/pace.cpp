@@ -47,8 +47,12 @@ size_t Pace::packet_size() const {
     return static_cast<size_t>(std::clamp(std::max(rate(), declared_) * time_of_packet, min_packet, most));
 }
 
+bool Pace::is_at_ease(Time now) const {
+    return declared_ != 0 && in_flight() == 0 && Seconds(unechoed_until_ - now).count() < time_of_packet;
+}
+
 double Pace::arrival(size_t size, Time now) const {
-    const double queue = std::max(static_cast<double>(in_flight()) / rate(), Seconds(express_until_ - now).count());
+    const double queue = std::max(static_cast<double>(in_flight()) / rate(), Seconds(unechoed_until_ - now).count());
     const double crossing = static_cast<double>(size * hops_) / (declared_ != 0 ? declared_ : rate());
     return std::max(queue - harmless_queue, 0.0) + crossing + static_cast<double>(hops_ - 1) * time_in_relay;
 }
@@ -58,9 +62,9 @@ uint64_t Pace::note_sent(size_t size, Time now) {
     return sent_ += std::max<size_t>(size, 1);
 }
 
-void Pace::note_express(size_t size, Time now) {
+void Pace::note_unechoed(size_t size, Time now) {
     const Seconds on_wire(static_cast<double>(size + headers_on_wire) / std::max(rate(), declared_));
-    express_until_ = std::max(express_until_, now) + std::chrono::duration_cast<Duration>(on_wire);
+    unechoed_until_ = std::max(unechoed_until_, now) + std::chrono::duration_cast<Duration>(on_wire);
 }
 
 uint64_t Pace::on_echo(uint32_t low_bits, Time now) {

@@ -22,6 +22,8 @@ public:
     [[nodiscard]] bool has_room() const;
     // A relay passes a packet on once it has all of it, so slow paths need short ones.
     [[nodiscard]] size_t packet_size() const;
+    // Whether so little is under way that the declared speed will do, and a packet need not ask for an echo.
+    [[nodiscard]] bool is_at_ease(Time now) const;
     // In how many seconds a packet sent now would arrive.
     [[nodiscard]] double arrival(size_t size, Time now) const;
 
@@ -29,7 +31,7 @@ public:
     // Returns the packet's mark. A probe has no size.
     uint64_t note_sent(size_t size, Time now);
     // For a packet that asks for no echo.
-    void note_express(size_t size, Time now);
+    void note_unechoed(size_t size, Time now);
     // Returns the whole of the mark. Throws a ProtocolError if it was never sent.
     uint64_t on_echo(uint32_t low_bits, Time now);
     // Nothing in flight will be echoed.
@@ -51,7 +53,7 @@ private:
     Duration round_trip_{};
     uint64_t sent_ = 0;
     uint64_t landed_ = 0;
-    Time express_until_;
+    Time unechoed_until_;
     std::deque<Sample> samples_;
 };
 

@@ -15,7 +15,7 @@ bool Path::holds(uint64_t offset) const {
 
 void Path::send(PacketHeader header, std::span<const iovec> payload, Time now) {
     const uint64_t mark = header.has(echo) ? pace.note_sent(header.size, now) : pace.mark() + 1;
-    if (header.has(express) && tier != Tier::last_resort) pace.note_express(header.size, now);
+    if (!header.has(echo) && tier != Tier::last_resort) pace.note_unechoed(header.size, now);
     header.mark = static_cast<uint32_t>(mark);
     trunk.send(header, way.route, payload);
     used_at = now;

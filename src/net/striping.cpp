@@ -46,7 +46,9 @@ Choice choose_path(std::span<Path* const> paths, size_t run, size_t backlog, Tim
     double soonest = best_arrival;
     for (Path* path : paths) {
         const size_t size = flags == express ? run : cut(run, std::min(stripe, path->pace.packet_size()), *path);
-        const Choice choice{path, path->header_for(size, flags)};
+        // An echo costs both ends as much as a short packet does.
+        const bool needs_no_echo = !stripes && !path->way.is_roundabout && path->pace.is_at_ease(now);
+        const Choice choice{path, path->header_for(size, needs_no_echo ? flags & express : flags)};
         const double arrival = path->pace.arrival(stripes ? size : run, now);
         soonest = std::min(soonest, arrival);
         if (arrival < best_arrival && (path->state != Path::State::open || can_go(choice))) {

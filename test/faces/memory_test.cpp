@@ -249,7 +249,8 @@ TEST(Atomic, SaysWhatItLacks) {
     EXPECT_EQ(fi_atomicvalid(rig[0], FI_LONG_DOUBLE, FI_SUM, &count), -FI_EOPNOTSUPP);
     EXPECT_EQ(fi_atomicvalid(rig[0], FI_INT32, FI_ATOMIC_READ, &count), -FI_EOPNOTSUPP);
     EXPECT_EQ(fi_fetch_atomicvalid(rig[0], FI_INT32, FI_CSWAP, &count), -FI_EOPNOTSUPP);
-    EXPECT_EQ(fi_inject_atomic(rig[0], &count, 1, 1, 0, 0, FI_INT32, FI_ATOMIC_OP_LAST), -FI_EOPNOTSUPP);
+    EXPECT_EQ(fi_inject_atomic(rig[0], &count, 1, 1, 0, 0, FI_INT32, static_cast<fi_op>(FI_ATOMIC_OP_LAST)),
+              -FI_EOPNOTSUPP);
     fi_atomic_attr attributes{};
     must(fi_query_atomic(rig.domain.get(), FI_DOUBLE, FI_MAX, &attributes, FI_FETCH_ATOMIC));
     EXPECT_EQ(std::pair(attributes.size, attributes.count), std::pair(size_t{8}, size_t{8192}));
