@@ -256,6 +256,11 @@ TEST_F(Collectives, LetARootRunAheadByNoMoreThanItsSlots) {
     EXPECT_EQ(ended, schedule::round_slots);
 }
 
+TEST_F(Collectives, LetARootThatRunsAheadSpoilNoUnreadRound) {
+    Ranks& on = form_teams("aaaaa");
+    expect_results(std::vector<TestCall>(300, {&on, Collective::broadcast, 1000}));
+}
+
 TEST_F(Collectives, LetNobodyLeaveABarrierBeforeTheLastHasEntered) {
     for (const std::string& hosts : layouts) {
         Ranks& on = form_teams(hosts);

@@ -284,6 +284,19 @@ TEST_P(Endpoints, BoundUnwantedMessagesYetPassTheWantedOne) {
     }
 }
 
+TEST_P(Endpoints, GiveCreditBackInTimeWithOrWithoutReplies) {
+    open_connected_pair();
+    const int64_t announced = yuba_counter("rendezvous_messages");
+    for (const bool replies : {false, true}) {
+        for (size_t sent = 0; sent < 3 * endpoint::credit_window; sent += eager_limit()) {
+            const Incoming& received = receive({0, 1}, eager_limit());
+            expect_pair(send({0, 1}, eager_limit(), Until::delivered), received);
+            if (replies) expect_to_carry({1, 0}, 1);
+        }
+    }
+    EXPECT_EQ(yuba_counter("rendezvous_messages"), announced);
+}
+
 TEST_P(Endpoints, KeepOrderWhenAllCallEachOtherAtOnce) {
     for (int attempt = 0; attempt < 5; ++attempt) {
         constexpr size_t count = 4;

@@ -43,6 +43,15 @@ TEST(Relaying, SmallMessagesTakeTheRoute) {
     }
 }
 
+TEST(Relaying, LoneMessagesAskForNoEcho) {
+    Simulation world(cabled("ring:4", slow), 1);
+    time_transfer(world, 0, 1, 8);
+    const uint64_t before = world.cable(0, 1).carried[1];
+    constexpr size_t messages = 20;
+    for (size_t message = 0; message < messages; ++message) time_transfer(world, 0, 1, 10'000);
+    EXPECT_LT(world.cable(0, 1).carried[1] - before, messages / 2 * sizeof(net::PacketHeader));
+}
+
 TEST(Relaying, SmallMessagesOvertakeBulk) {
     Simulation world(cabled("line:4", slow), 1);
     time_transfer(world, 1, 3, 8);

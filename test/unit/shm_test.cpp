@@ -78,7 +78,7 @@ TEST_F(Rings, RefuseWhenFullAndOverwriteNothing) {
         Sender& sender = add_sender();
         keep_busy(sender);
         for (const size_t size : {size_t{0}, shm::Slot::inline_size, shm::Slot::inline_size + 1, size_t{1000},
-                                  size_t{shm::max_piece} - 1, size_t{shm::max_piece}}) {
+                                  size_t{4000}, size_t{shm::max_piece} - 1, size_t{shm::max_piece}}) {
             size_t frames = 0;
             while (frames <= shm::slot_count && sender.write(size)) ++frames;
             EXPECT_GT(frames, 0U);
