@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <string_view>
 
+#include "base/algorithms.h"
+
 namespace yuba {
 namespace {
 
@@ -33,6 +35,8 @@ constexpr std::array<std::string_view, counter_count> names = {"shm_messages",
                                                                "bruck_gates",
                                                                "pairwise_gates",
                                                                "direct_gates"};
+static_assert(std::ranges::equal(std::span(names).last(algorithm_names.size()), algorithm_names,
+                                 [](auto gates, auto algorithm) { return gates.starts_with(algorithm); }));
 
 }  // namespace
 

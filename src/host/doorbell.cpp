@@ -2,7 +2,6 @@
 
 #include <sys/random.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include <algorithm>
 #include <mutex>
@@ -10,28 +9,26 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "host/ip_address.h"
 
 namespace yuba::host {
 namespace {
 
 class BellAddress {
 public:
-    explicit BellAddress(Doorbell::Name name) {
-        const char* end = fmt::format_to(&address_.sun_path[1], "yuba-bell-{:016x}", name);
-        size_ = static_cast<socklen_t>(end - reinterpret_cast<const char*>(&address_));
-    }
+    explicit BellAddress(Doorbell::Name name)
+        : address_(SocketAddress::abstract(fmt::format("yuba-bell-{:016x}", name))) {}
 
-    [[nodiscard]] int bind(const Descriptor& socket) const { return ::bind(socket.get(), get(), size_); }
+    [[nodiscard]] int bind(const Descriptor& socket) const {
+        return ::bind(socket.get(), address_.get(), address_.length);
+    }
     // Returns false if the socket has too many rings unanswered, or the doorbell has.
     [[nodiscard]] bool ring_from(const Descriptor& socket) const {
-        return sendto(socket.get(), nullptr, 0, MSG_NOSIGNAL, get(), size_) == 0 || errno != EAGAIN;
+        return sendto(socket.get(), nullptr, 0, MSG_NOSIGNAL, address_.get(), address_.length) == 0 || errno != EAGAIN;
     }
 
 private:
-    [[nodiscard]] const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&address_); }
-
-    sockaddr_un address_{.sun_family = AF_UNIX, .sun_path = {}};
-    socklen_t size_;
+    SocketAddress address_;
 };
 
 int open_datagram_socket() { return socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0); }

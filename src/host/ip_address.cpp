@@ -1,6 +1,7 @@
 #include "host/ip_address.h"
 
 #include <arpa/inet.h>
+#include <sys/un.h>
 
 #include <algorithm>
 #include <cstring>
@@ -21,6 +22,14 @@ SocketAddress generic(const Specific& specific) {
 }
 
 }  // namespace
+
+SocketAddress SocketAddress::abstract(std::string_view name) {
+    SocketAddress address;
+    auto& local = reinterpret_cast<sockaddr_un&>(address.storage);
+    local.sun_family = AF_UNIX;
+    address.length = offsetof(sockaddr_un, sun_path) + 1 + name.copy(&local.sun_path[1], sizeof local.sun_path - 1);
+    return address;
+}
 
 IpAddress::IpAddress(std::span<const unsigned char> bytes) : size_(bytes.size() == v6_size ? v6_size : v4_size) {
     std::ranges::copy(bytes.first(size_), bytes_.begin());

@@ -14,6 +14,9 @@ struct SocketAddress {
     sockaddr_storage storage{};
     socklen_t length = 0;
 
+    // Of a Unix socket that has no file. A name too long for one is cut.
+    static SocketAddress abstract(std::string_view name);
+
     [[nodiscard]] const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&storage); }
     [[nodiscard]] int family() const { return storage.ss_family; }
 };

@@ -1,13 +1,12 @@
 #include "job/job.h"
 
-#include <sodium.h>
-
 #include <cstdlib>
 #include <span>
 
 #include "base/error.h"
 #include "host/interfaces.h"
 #include "host/name.h"
+#include "host/sodium.h"
 
 namespace yuba::job {
 namespace {
@@ -52,7 +51,7 @@ std::optional<NodeId> find_by_addresses(const Fabric& fabric, std::span<const ho
 }  // namespace
 
 Key random_key() {
-    if (sodium_init() < 0) throw Error("cannot start libsodium");
+    host::start_sodium();
     Key key;
     randombytes_buf(key.data(), key.size());
     return key;

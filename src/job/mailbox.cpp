@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <sodium.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -21,12 +20,7 @@ host::SocketAddress address_for(const Key& key) {
     std::array<unsigned char, crypto_generichash_BYTES_MIN> hash{};
     crypto_generichash(hash.data(), hash.size(), purpose.data(), purpose.size(), key.data(), key.size());
 
-    host::SocketAddress address;
-    auto& local = reinterpret_cast<sockaddr_un&>(address.storage);
-    local.sun_family = AF_UNIX;
-    const char* end = fmt::format_to(&local.sun_path[1], "yuba-job-{:02x}", fmt::join(hash, ""));
-    address.length = end - reinterpret_cast<const char*>(&local);
-    return address;
+    return host::SocketAddress::abstract(fmt::format("yuba-job-{:02x}", fmt::join(hash, "")));
 }
 
 int open_socket() { return socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0); }

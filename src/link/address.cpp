@@ -1,19 +1,19 @@
 #include "link/address.h"
 
-#include <sodium.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
 
 #include "base/error.h"
+#include "host/sodium.h"
 
 namespace yuba::link {
 
 using host::IpAddress;
 
 Address Address::create(uint64_t host, uint16_t port, std::span<const IpAddress> reachable_at) {
-    if (sodium_init() < 0) throw Error("cannot initialise libsodium");
+    host::start_sodium();
     Address address{.port = port, .process = static_cast<uint32_t>(getpid()), .host = host};
     randombytes_buf(address.token.data(), address.token.size());
 

@@ -1,7 +1,6 @@
 #include "link/segment_slot.h"
 
-#include <sodium.h>
-
+#include "host/sodium.h"
 #include "link/parcel.h"
 #include "link/sockets.h"
 
@@ -16,7 +15,7 @@ Descriptor open_datagram_socket() {
 }  // namespace
 
 SegmentSlot::SegmentSlot() : socket_(open_datagram_socket()) {
-    if (sodium_init() < 0) throw Error("cannot initialise libsodium");
+    host::start_sodium();
     randombytes_buf(&ticket_, sizeof ticket_);
     const host::SocketAddress address = local_socket_address(ticket_.socket);
     checked(bind(socket_.get(), address.get(), address.length), "name a socket for shared memory");

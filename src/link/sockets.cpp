@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <sys/un.h>
 
 #include <algorithm>
 #include <array>
@@ -101,7 +100,7 @@ TcpListener listen_on_tcp(const Settings& settings) {
     if (first == 0) throw Error("no TCP port is free; name a range with the setting port_range");
     throw Error(
         "every TCP port from {} to {} is taken; widen the setting port_range (YUBA_PORT_RANGE) to one port for "
-        "each rank on a host",
+        "each rank on a host, and one for its relay",
         first, last);
 }
 
@@ -126,12 +125,7 @@ TcpListener listen_as_relay(const Token& token, const Settings& settings) {
 }
 
 host::SocketAddress local_socket_address(EndpointId id) {
-    host::SocketAddress address;
-    auto& local = reinterpret_cast<sockaddr_un&>(address.storage);
-    local.sun_family = AF_UNIX;
-    const char* end = fmt::format_to(&local.sun_path[1], "yuba-{:016x}", id);
-    address.length = end - reinterpret_cast<const char*>(&local);
-    return address;
+    return host::SocketAddress::abstract(fmt::format("yuba-{:016x}", id));
 }
 
 Descriptor listen_locally(EndpointId id) {

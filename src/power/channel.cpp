@@ -1,12 +1,12 @@
 #include "power/channel.h"
 
 #include <fcntl.h>
-#include <sodium.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstddef>
 
+#include "host/sodium.h"
 #include "link/sockets.h"
 #include "topology/text.h"
 
@@ -35,7 +35,7 @@ Key read_key(const std::string& path) {
     const std::string_view secret = topology::trimmed({content.data(), static_cast<size_t>(size)}, " \t\r\n");
     if (secret.size() < shortest || size > ssize_t{longest})
         throw Error("the power key {} must hold {} to {} bytes", path, shortest, longest);
-    if (sodium_init() < 0) throw Error("cannot start libsodium");
+    host::start_sodium();
     Key key;
     crypto_generichash(key.data(), key.size(), as_bytes(secret.data()), secret.size(), nullptr, 0);
     return key;

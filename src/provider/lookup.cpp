@@ -3,7 +3,6 @@
 #include <netdb.h>
 #include <netinet/in.h>
 #include <poll.h>
-#include <sodium.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 #include <thread>
 
 #include "base/error.h"
+#include "host/sodium.h"
 #include "link/sockets.h"
 
 namespace yuba::provider {
@@ -40,7 +40,7 @@ std::string lookup_key() {
 }
 
 std::array<unsigned char, crypto_secretbox_KEYBYTES> seal_of(const std::string& key) {
-    if (sodium_init() < 0) throw Error("cannot initialise libsodium");
+    host::start_sodium();
     const std::string text = "yuba lookup " + key;
     std::array<unsigned char, crypto_secretbox_KEYBYTES> seal{};
     crypto_generichash(seal.data(), seal.size(), reinterpret_cast<const unsigned char*>(text.data()), text.size(),
