@@ -58,8 +58,8 @@ Words rewrite(std::span<const std::string> arguments, size_t ranks, IsOutdated i
     return words;
 }
 
-// Open MPI's sequential mapper binds only on mpirun's own host, unless --novm has it take all hosts for copies of that
-// one. They need not be, so ranks are bound only on request.
+// Open MPI 4's sequential mapper binds only on mpirun's own host, unless --novm has it take all hosts for copies of
+// that one. They need not be, so ranks are bound only on request.
 Words sequential_mapping(std::span<const std::string> arguments) {
     std::string binding = mca_value(arguments, {"hwloc_base_binding_policy"});
     for (const MpirunOption& option : find_mpirun_options(arguments)) {
@@ -67,7 +67,7 @@ Words sequential_mapping(std::span<const std::string> arguments) {
         if (option.name.starts_with("bind-to-")) binding = option.name;
     }
     if (binding.empty()) return {"--map-by", "seq", "--bind-to", "none"};
-    if (binding.ends_with("none")) return {"--map-by", "seq"};
+    if (binding.ends_with("none") || MPI_RELEASE >= 5) return {"--map-by", "seq"};
     return {"--map-by", "seq", "--novm"};
 }
 

@@ -38,7 +38,7 @@ struct alignas(4096) Stage {
 
 struct Board {
     static constexpr size_t desk_count = 128;
-    static constexpr size_t stage_count = 4;
+    static constexpr size_t stage_count = 2;
 
     host::Bells bells;  // of those who sleep until the owner posts or releases a round
     std::array<Desk, desk_count> desks;
@@ -52,6 +52,6 @@ struct Board {
         return stages[(number - 1) / schedule::round_slots].pieces[(number - 1) % schedule::round_slots].data();
     }
 };
-static_assert(sizeof(Board) == 4500 * 1024, "a change of layout needs a new wire version");
+static_assert(sizeof(Board) == 1428 * 1024, "a change of layout needs a new wire version");
 
 }  // namespace yuba::collective

@@ -32,6 +32,8 @@ public:
     uint64_t note_sent(size_t size, Time now);
     // For a packet that asks for no echo.
     void note_unechoed(size_t size, Time now);
+    // An acknowledgement can show that those have come sooner than was reckoned.
+    void note_all_landed() { unechoed_until_ = {}; }
     // Returns the whole of the mark. Throws a ProtocolError if it was never sent.
     uint64_t on_echo(uint32_t low_bits, Time now);
     // Nothing in flight will be echoed.

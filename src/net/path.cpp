@@ -45,6 +45,7 @@ void Path::on_acknowledged(uint64_t offset) {
             return;
         }
     }
+    if (flights_.empty()) pace.note_all_landed();
 }
 
 void Path::on_echo(const PacketHeader& answer, Time now, Repeats& repeats) {

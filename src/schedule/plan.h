@@ -32,7 +32,7 @@ struct Region {
 // The ranks of a host go through numbered rounds. In each, a rank may share parcels of up to a piece in all, which
 // stay where they are until it comes to the same slot again.
 inline constexpr uint32_t round_slots = 8;
-inline constexpr size_t piece_capacity = 128 * 1024;
+inline constexpr size_t piece_capacity = 64 * 1024;
 
 // Where a round's parcels lie. The further from the round's stamp, the more room there is.
 // Parcels too long for any shelf go as messages.

@@ -13,8 +13,8 @@
 // a busy one takes a lane, a ring that it has to itself. All zeros is the empty state.
 namespace yuba::shm {
 
-inline constexpr uint32_t slot_count = 512;
-inline constexpr uint32_t ring_bytes = 512 * 1024;
+inline constexpr uint32_t slot_count = 256;
+inline constexpr uint32_t ring_bytes = 256 * 1024;
 inline constexpr uint32_t lane_count = 8;
 inline constexpr uint32_t first_piece = 8 * 1024;
 inline constexpr uint32_t max_piece = 32 * 1024;
@@ -78,6 +78,6 @@ struct Layout {
     Ring common;
     std::array<Ring, lane_count> lanes;
 };
-static_assert(sizeof(Layout) == 3 * 4096 + 9 * 580 * 1024, "a change of layout needs a new wire version");
+static_assert(sizeof(Layout) == 3 * 4096 + 9 * 292 * 1024, "a change of layout needs a new wire version");
 
 }  // namespace yuba::shm
