@@ -31,4 +31,5 @@ reject_output ' [1-9][0-9]* (sleeps|naps)'
 
 job pml -n 1 -x YUBA_SLEEP_AFTER=0 "$scenario" only-testing
 job pml -n 1 "$scenario" woken-by-a-thread
-job pml --host h0:2 -n 2 --mca osc ^yuba "$scenario" served-while-blocked
+# Open MPI 5 cannot create such a window of its own beside any pml but ob1.
+! is_open_mpi_4 || job pml --host h0:2 -n 2 --mca osc ^yuba "$scenario" served-while-blocked

@@ -60,7 +60,7 @@ expect_equal "$(of_ranks 4)" "0,0,0 0,0,0 1,0,0 1,0,0 2,0,0 2,0,0"
 
 # Binding reaches every host, which it does not with mpirun's sequential mapper alone.
 timeout "$job_timeout" yuba run --job-shape 2 --host h1,h2 --bind-to core --report-bindings true >"$output" 2>&1 </dev/null
-expect_equal "$(grep -c 'MCW rank [01] \(bound to\|is not bound (or bound to all\)' "$output")" 2
+expect_equal "$(grep -c '[Rr]ank [01] \(bound to\|is not bound (or bound to all\)' "$output")" 2
 
 # Children do not take their parents' places.
 with "--job-shape 1x2" --oversubscribe --host h0,h1 "$places" spawn
