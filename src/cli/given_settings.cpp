@@ -27,7 +27,8 @@ SettingSource given_settings(std::span<const std::string> mpirun_arguments, Via 
     Values in_files;
     for (const Assignment& given : find_assignments(mpirun_arguments)) {
         if (!given.is_setting()) continue;
-        if (given.source >= Assignment::Source::environment || given.is_exported) {
+        // Open MPI 5's mpirun exports what its files say.
+        if (given.source >= Assignment::Source::environment || given.is_exported || MPI_RELEASE >= 5) {
             variables[given.variable] = {given.value, given.variable};
         } else if (via == Via::pml) {  // the provider reads no file of Open MPI's
             in_files[given.variable] = {given.value, given.origin};

@@ -26,7 +26,7 @@ public:
     Assistant(host::EventLoop& loop, host::Ownership& ownership, int network_descriptor, host::Bells& inbox_bells,
               std::function<Need()> work);
 
-    // These five are for whoever is inside the engine.
+    // These four are for the application's thread, inside the engine.
     void note_poll() {
         polls_.store(polls_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
         if (const Need serving = serving_.load(std::memory_order_relaxed); serving.network || serving.inbox)
@@ -37,19 +37,20 @@ public:
         if (serving_.load(std::memory_order_relaxed) != Need{.ticks = true}) [[unlikely]]
             serve({.ticks = true});
     }
-    // There is work that should not wait long once the application leaves. After a while without any, ticks grow rare:
-    // each costs a computing rank some 20 microseconds.
-    void alert() {
-        const bool was_calm = is_calm();
-        ticks_since_alert_.store(0, std::memory_order_relaxed);
-        if (was_calm) [[unlikely]]
-            change_pace();
-    }
     void stand_down() { serve({}); }
     // Has the work done within a tenth of a millisecond, unless the application polls before that.
     void hurry() {
         hurried_at_poll_.store(polls_.load(std::memory_order_relaxed), std::memory_order_relaxed);
         if (!hurried_.load(std::memory_order_relaxed) || is_alarm_stale()) set_hurried();
+    }
+
+    // For any thread: some work should not wait long once the application leaves. After a while without any, ticks grow
+    // rare: each costs a computing rank some 20 microseconds.
+    void alert() {
+        const bool was_calm = is_calm();
+        ticks_since_alert_.store(0, std::memory_order_relaxed);
+        if (was_calm) [[unlikely]]
+            change_pace();
     }
 
     // For the loop's thread: works now if the engine is free, and otherwise as soon as the application stays away.

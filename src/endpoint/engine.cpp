@@ -155,6 +155,7 @@ void Endpoint::Engine::on_failed(link::Remote& remote, const std::string& reason
 }
 
 void Endpoint::Engine::on_news() {
+    assistant_.alert();
     assistant_.step_in();
     dormitory.rouse();
 }
