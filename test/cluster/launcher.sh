@@ -102,7 +102,7 @@ start_sleepers() {
 }
 
 start_sleepers
-mpirun=$(pgrep --parent "$yuba_run" mpirun)
+mpirun=$(pgrep --parent "$yuba_run" 'mpirun|prte')
 description=$(tr '\0' '\n' <"/proc/$mpirun/environ" | sed -n 's/^OMPI_YUBA_JOB=//p')
 [[ -n $description && $(cat /proc/[0-9]*/cmdline 2>/dev/null | tr '\0' ' ') != *"${description: -40}"* ]] ||
     fail "the job's key is on a command line"
@@ -113,13 +113,13 @@ expect_status 42
 no_relays || fail "a relay outlived its job"
 
 start_sleepers
-kill -KILL "$(pgrep --parent "$yuba_run" mpirun)"
+kill -KILL "$(pgrep --parent "$yuba_run" 'mpirun|prte')"
 expect_status 137
 no_relays || fail "a relay outlived mpirun"
 touch "$scratch/flag.stop"
 
 start_sleepers
-mpirun=$(pgrep --parent "$yuba_run" mpirun)
+mpirun=$(pgrep --parent "$yuba_run" 'mpirun|prte')
 kill -KILL "$yuba_run"
 await no_relays
 await test ! -e "/proc/$mpirun/exe"

@@ -78,7 +78,7 @@ refuses "vcoords places 4 ranks, but the job has 5" run --vcoordfile "$scratch/v
 yuba map --fabric "$fabric" --job-shape 5 --rankfile "$scratch/rankfile" --slurm-hosts "$scratch/slurm" >/dev/null
 # Open MPI 5 takes no hosts from a rank file.
 allocation=()
-is_open_mpi_4 || allocation=(--hostfile "$scratch/slurm")
+is_open_mpi_4 || allocation=(--hostfile "$scratch/slurm" -n 5)
 with "" "${allocation[@]}" --rankfile "$scratch/rankfile" "$places" cart 0 1 5
 expect_equal "$(awk '$1 == 5 { print $2, $3 }' "$output" | count_uncabled)" "5 0"
 expect_equal "$(awk '$1 == 5 { print $4, $2 }' "$output" | sort -n | cut -d ' ' -f 2)" "$(<"$scratch/slurm")"
