@@ -15,7 +15,7 @@ constexpr uint32_t most_within_a_cache = 230;
 OutboundCopier::Stores OutboundCopier::choose() {
     if (std::ranges::min(latest_costs_[plain]) <= most_within_a_cache) return plain;
     if (--until_trial_ != 0) return preferred_;
-    until_trial_ = preferred_ == plain ? 127 : 47;
+    until_trial_ = preferred_ == plain ? 127 : 251;
     return preferred_ == plain ? bypassing : plain;
 }
 

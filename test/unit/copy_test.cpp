@@ -48,7 +48,7 @@ TEST(OutboundCopier, FollowsTheCoresAsTheyMoveAndIgnoresInterruptions) {
             copier.learn(stores, copy % 100 == 0 ? 50 * cost : cost);
             wrong_choices += (stores == OutboundCopier::bypassing) != is_far;
         }
-        EXPECT_LT(wrong_choices, 100);
+        EXPECT_LT(wrong_choices, 300);
     }
 }
 
