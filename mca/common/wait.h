@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/cache.h"
 #include "common/engine.h"
 #include "endpoint/slumber.h"
 #include "host/idle.h"
@@ -20,7 +21,7 @@ class UsualPoll {
 public:
     void operator()() {
         if (++polls_ % polls_per_general_progress != 0 && pml_endpoint() != nullptr) {
-            poll_endpoint();
+            if (poll_endpoint() == 0) pause_between_looks();
         } else {
             opal_progress();
         }

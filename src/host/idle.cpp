@@ -8,8 +8,6 @@
 #include <chrono>
 #include <utility>
 
-#include "base/cache.h"
-
 namespace yuba::host {
 namespace {
 
@@ -84,8 +82,7 @@ void note_poll(bool found_work) {
     if (found_work) fruitful.set(fruitful.get() + 1);
     const unsigned polls = found_work ? 0 : empty_polls.get() + 1;
     empty_polls.set(polls);
-    if (found_work) return;
-    has_spun_enough(polls) ? yield_and_learn() : pause_between_looks();
+    if (!found_work && has_spun_enough(polls)) yield_and_learn();
 }
 
 }  // namespace yuba::host
