@@ -74,9 +74,11 @@ def mpich_part(part: str) -> Suite:
 
 def mpi4py_cases(source: Path) -> Iterator[Case]:
     parts = {"messages": "test_p2p", "collectives": "test_cco", "windows": "test_rma|test_win",
-             "files": "test_io|test_file", "processes": "test_spawn|test_dynproc"}
+             "files": "test_io|test_file", "processes": "test_spawn|test_dynproc", "topologies": "test_comm_topo"}
     choices = {name: ["--include", pattern] for name, pattern in parts.items()}
     choices["others"] = ["--exclude", "|".join(parts.values())]
+    # After a failure on some ranks, the others would wait for them.
+    choices["topologies"].append("--failfast")
     runner = next(path for path in (source / "test/runtests.py", source / "test/main.py") if path.exists())
     for name, choice in choices.items():
         yield Case(name, 3, ["/usr/bin/python3", "-B", str(runner), "--no-builddir", *choice],
