@@ -5,7 +5,7 @@
 
 static MPI_Win window;
 static double* exposed;
-static long additions;
+static double copies;  // of `outgoing`, whose sum the target holds
 
 static void meet(void) {
     MPI_Win_sync(window);
@@ -19,7 +19,7 @@ static void open_window(void) {
     thorough = true;
     fill(exposed, count, 1, 1);
     fill(outgoing, count, 1, 1);
-    additions = 0;
+    copies = 1;
     meet();
 }
 
@@ -55,20 +55,40 @@ static int get(int turn) {
     return 1;
 }
 
+static int note_addition(void) {
+    ++copies;
+    expect_at_target(copies, copies);
+    return 1;
+}
+
 static int accumulate(int turn) {
     (void)turn;
     if (leads) {
         MPI_Accumulate(outgoing, count, MPI_DOUBLE, partner, 0, count, MPI_DOUBLE, MPI_SUM, window);
         MPI_Win_flush(partner, window);
     }
-    const double copies = (double)++additions + 1;
-    expect_at_target(copies, copies);
-    return 1;
+    return note_addition();
+}
+
+static int fetch_and_op(int turn) {
+    (void)turn;
+    if (leads) {
+        if (count == 1) {
+            MPI_Fetch_and_op(outgoing, incoming, MPI_DOUBLE, partner, 0, MPI_SUM, window);
+        } else {
+            MPI_Get_accumulate(outgoing, count, MPI_DOUBLE, incoming, count, MPI_DOUBLE, partner, 0, count, MPI_DOUBLE,
+                               MPI_SUM, window);
+        }
+        MPI_Win_flush(partner, window);
+        expect(incoming, count, 1, copies, copies);
+    }
+    return note_addition();
 }
 
 const struct Case window_cases[] = {
     {"put", put, open_window, close_window},
     {"get", get, open_window, close_window},
     {"accumulate", accumulate, open_window, close_window},
+    {"fetch_and_op", fetch_and_op, open_window, close_window},
     {NULL, NULL, NULL, NULL},
 };

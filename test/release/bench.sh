@@ -34,7 +34,7 @@ sys.exit(not {"R&D <1>", "4.00", "3.00"} <= {node.text for node in tree.parse("c
 
 # The real program, on three ranks so that one has no partner. Its last case calls the wrong function.
 cases=(pingpong:100:fresh strided:800 exchange:8 stream:8 any_source:8 persistent:8 unexpected:9 put:80 get:80
-    accumulate:80 barrier bcast:80 reduce:80 allreduce:80 iallreduce:80 allgather:80)
+    accumulate:80 fetch_and_op:{8,80} barrier bcast:80 reduce:80 allreduce:80 iallreduce:80 allgather:80)
 "$mpicc" -pthread -DMPI_Alltoall=MPI_Allgather "$program"mark/*.c -o faulty
 failing_job pml -n 3 ./faulty 0 threads:2 "${cases[@]}" alltoall:80
 expect_output 'alltoall:80: wrong result'
