@@ -10,30 +10,27 @@ std::vector<Meeting> meetings_on_axis(int length, int own) {
     // On a ring of three, all are neighbours.
     if (length == 3) return {{{(own + 1) % 3, (own + 2) % 3}, {0, 1, 2}}};
 
-    const int players = static_cast<int>(std::bit_floor(static_cast<unsigned>(length)));
-    const int pairs = length - players;
+    const int rounds = static_cast<int>(std::bit_width(static_cast<unsigned>(length))) - 1;
+    const int pairs = length - (1 << rounds);
     const bool is_paired = own < 2 * pairs;
-    const bool sits_out = is_paired && own % 2 == 1;
+    // If there are pairs, they meet before the rounds and after them.
+    const int margin = pairs == 0 ? 0 : 1;
+    std::vector<Meeting> meetings(rounds + 2 * margin);
+    if (is_paired && own % 2 == 1) {
+        meetings.front().listeners = {own - 1};
+        meetings.back().operands = {own - 1};
+        return meetings;
+    }
+    if (is_paired) {
+        meetings.front().operands = {own, own + 1};
+        meetings.back().listeners = {own + 1};
+    }
     const int player = is_paired ? own / 2 : own - pairs;
-
-    std::vector<Meeting> meetings;
-    for (int distance = 1; distance < players; distance *= 2) {
-        const int other = player ^ distance;
+    for (int round = 0; round < rounds; ++round) {
+        const int other = player ^ (1 << round);
         const int peer = other < pairs ? 2 * other : other + pairs;
-        meetings.push_back(sits_out ? Meeting{} : Meeting{{peer}, {std::min(own, peer), std::max(own, peer)}});
+        meetings[margin + round] = {{peer}, {std::min(own, peer), std::max(own, peer)}};
     }
-    if (pairs == 0) return meetings;
-    Meeting first;
-    Meeting last;
-    if (sits_out) {
-        first.listeners = {own - 1};
-        last.operands = {own - 1};
-    } else if (is_paired) {
-        first.operands = {own, own + 1};
-        last.listeners = {own + 1};
-    }
-    meetings.insert(meetings.begin(), first);
-    meetings.push_back(last);
     return meetings;
 }
 
