@@ -2,34 +2,27 @@
 
 #include <sys/random.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <mutex>
 #include <span>
 
 #include "base/error.h"
-#include "base/log.h"
 #include "host/ip_address.h"
 
 namespace yuba::host {
 namespace {
 
-class BellAddress {
-public:
-    explicit BellAddress(Doorbell::Name name)
-        : address_(SocketAddress::abstract(fmt::format("yuba-bell-{:016x}", name))) {}
+SocketAddress address_of_bell(Doorbell::Name name) {
+    std::array<char, 32> text{};
+    return SocketAddress::abstract({text.data(), fmt::format_to(text.data(), "yuba-bell-{:016x}", name)});
+}
 
-    [[nodiscard]] int bind(const Descriptor& socket) const {
-        return ::bind(socket.get(), address_.get(), address_.length);
-    }
-    // Returns false if the socket has too many rings unanswered, or the doorbell has.
-    [[nodiscard]] bool ring_from(const Descriptor& socket) const {
-        return sendto(socket.get(), nullptr, 0, MSG_NOSIGNAL, address_.get(), address_.length) == 0 || errno != EAGAIN;
-    }
-
-private:
-    SocketAddress address_;
-};
+// Returns false if the socket has too many rings unanswered, or the doorbell has.
+bool send_ring(int socket, const SocketAddress& bell) {
+    return sendto(socket, nullptr, 0, MSG_NOSIGNAL, bell.get(), bell.length) == 0 || errno != EAGAIN;
+}
 
 int open_datagram_socket() { return socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0); }
 
@@ -60,16 +53,19 @@ private:
 Doorbell::Doorbell()
     : socket_(std::make_shared<const Descriptor>(Descriptor::checked("open a socket", open_datagram_socket))) {
     while (name_ == 0) checked(getrandom(&name_, sizeof name_, 0), "name a doorbell");
-    checked(BellAddress(name_).bind(*socket_), "name a doorbell");
+    const SocketAddress address = address_of_bell(name_);
+    checked(bind(descriptor(), address.get(), address.length), "name a doorbell");
     Clapper::of_process().offer(socket_);
 }
 
 void Doorbell::ring(Name name) noexcept {
-    guarded(false, [&] {
-        const BellAddress address(name);
-        const std::shared_ptr<const Descriptor> socket = Clapper::of_process().borrow();
-        return (socket && address.ring_from(*socket)) || address.ring_from(Descriptor::from(open_datagram_socket));
-    });
+    const SocketAddress bell = address_of_bell(name);
+    if (const auto own = Clapper::of_process().borrow(); own && send_ring(own->get(), bell)) return;
+    // Not a Descriptor, which allocates. A socket without a name does no harm in a child that is forked just now.
+    if (const int spare = open_datagram_socket(); spare >= 0) {
+        send_ring(spare, bell);
+        close(spare);
+    }
 }
 
 bool Doorbell::answer() { return recv(descriptor(), nullptr, 0, 0) == 0; }
