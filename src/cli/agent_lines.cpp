@@ -40,7 +40,7 @@ std::string settings_for_agents(const SettingSource& settings) {
         std::optional<SettingValue> value = settings(setting);
         if (!value) continue;
         std::ranges::replace(value->text, '\n', ' ');
-        lines += fmt::format("{}yuba_{}={}\n", mca_prefix, setting.name, value->text);
+        lines += fmt::format("{}{}={}\n", mca_variable("yuba_"), setting.name, value->text);
     }
     return lines;
 }

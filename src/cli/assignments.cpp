@@ -100,7 +100,7 @@ private:
     }
 
     Assignment& add_parameter(const std::string& name, const std::string& value, Source source, std::string origin) {
-        return add_variable(fmt::format("{}{}={}", mca_prefix, name, without_quotes(value)), source, std::move(origin));
+        return add_variable(mca_variable(name) + '=' + without_quotes(value), source, std::move(origin));
     }
 
     Assignment& add_variable(std::string_view text, Source source, std::string origin) {
@@ -108,8 +108,8 @@ private:
         Assignment assignment{std::string(text.substr(0, equals)), std::string(text.substr(equals + 1)), source,
                               std::move(origin)};
         // A parameter has a second name, with its project in front, which beats the first.
-        if (constexpr std::string_view project = "ompi_"; text.starts_with(fmt::format("{}{}", mca_prefix, project))) {
-            assignment.variable.erase(mca_prefix.size(), project.size());
+        if (const std::string project = mca_variable("ompi_"); assignment.variable.starts_with(project)) {
+            assignment.variable = mca_variable(assignment.variable.substr(project.size()));
             if (source >= Source::environment) assignment.source = Source::fixed;
         }
         return found_.emplace_back(std::move(assignment));
@@ -120,12 +120,14 @@ private:
 
 }  // namespace
 
+std::string mca_variable(std::string_view parameter) { return fmt::format("OMPI_MCA_{}", parameter); }
+
 bool is_plain_setting(std::string_view variable) {
     return variable.starts_with("YUBA_") || variable.starts_with("FI_YUBA_");
 }
 
 bool Assignment::is_setting() const {
-    return is_plain_setting(variable) || variable.starts_with(fmt::format("{}yuba_", mca_prefix));
+    return is_plain_setting(variable) || variable.starts_with(mca_variable("yuba_"));
 }
 
 std::vector<Assignment> find_assignments(std::span<const std::string> mpirun_arguments) {
@@ -135,9 +137,7 @@ std::vector<Assignment> find_assignments(std::span<const std::string> mpirun_arg
 std::string mca_value(std::span<const std::string> mpirun_arguments, std::initializer_list<std::string_view> names) {
     std::string value;
     for (const Assignment& given : find_assignments(mpirun_arguments)) {
-        const auto is_given = [&](std::string_view name) {
-            return given.variable == fmt::format("{}{}", mca_prefix, name);
-        };
+        const auto is_given = [&](std::string_view name) { return given.variable == mca_variable(name); };
         if (std::ranges::any_of(names, is_given)) value = given.value;
     }
     return value;

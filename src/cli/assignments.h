@@ -8,7 +8,8 @@
 
 namespace yuba::cli {
 
-inline constexpr std::string_view mca_prefix = "OMPI_MCA_";
+// The variable that sets an MCA parameter.
+std::string mca_variable(std::string_view parameter);
 
 // A value that the user gives to a variable of the ranks' environment. MCA parameters go by their variables' names.
 struct Assignment {

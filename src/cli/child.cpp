@@ -5,11 +5,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <optional>
 
 #include "base/error.h"
-#include "cli/launch.h"
 #include "cli/output.h"
 
 namespace yuba::cli {
@@ -62,6 +62,12 @@ void raise_descriptor_limit() {
 
 void restore_descriptor_limit() {
     if (users_descriptor_limit) setrlimit(RLIMIT_NOFILE, &*users_descriptor_limit);
+}
+
+std::vector<char*> c_strings(std::vector<std::string>& strings) {
+    std::vector<char*> pointers(strings.size() + 1);
+    std::ranges::transform(strings, pointers.begin(), [](std::string& text) { return text.data(); });
+    return pointers;
 }
 
 void become(std::vector<std::string> command) {

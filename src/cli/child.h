@@ -32,6 +32,9 @@ private:
 void raise_descriptor_limit();
 void restore_descriptor_limit();
 
+// The strings in the form of argv.
+std::vector<char*> c_strings(std::vector<std::string>& strings);
+
 // Searches the PATH.
 [[noreturn]] void become(std::vector<std::string> command);
 

@@ -29,9 +29,7 @@ constexpr std::chrono::seconds grace_for_stragglers(3);
 
 // Each host once, and ours under a name that means the same everywhere.
 std::vector<JobHost> distinct(std::vector<JobHost> hosts) {
-    bool has_this_host = false;
-    std::erase_if(hosts,
-                  [&](const JobHost& host) { return is_this_host(host.name) && std::exchange(has_this_host, true); });
+    hosts = with_this_host_once(std::move(hosts));
     for (JobHost& host : hosts) {
         if (host.name == "localhost" || host.name.starts_with("127.")) host.name = host::name();
     }

@@ -1,7 +1,5 @@
 #include "cli/given_settings.h"
 
-#include <fmt/core.h>
-
 #include <boost/algorithm/string/case_conv.hpp>
 #include <map>
 
@@ -35,7 +33,7 @@ SettingSource given_settings(std::span<const std::string> mpirun_arguments, Via 
         }
     }
     return [variables, in_files](const Setting& setting) {
-        const std::string parameter = fmt::format("{}yuba_{}", mca_prefix, setting.name);
+        const std::string parameter = mca_variable("yuba_") + setting.name;
         const std::string plain = "YUBA_" + boost::to_upper_copy(std::string(setting.name));
         const std::optional<SettingValue> value = first_set(variables, {parameter, "FI_" + plain, plain});
         return value ? value : first_set(in_files, {parameter});

@@ -12,7 +12,7 @@
 
 #include "base/descriptor.h"
 #include "base/error.h"
-#include "cli/launch.h"
+#include "cli/child.h"
 
 namespace yuba::cli {
 namespace {

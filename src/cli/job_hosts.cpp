@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <sstream>
 #include <unordered_map>
+#include <utility>
 
 #include "base/error.h"
 #include "cli/assignments.h"
@@ -276,6 +277,12 @@ Words expand_slurm_hosts(std::string_view list) {
 bool is_this_host(const std::string& name) {
     if (const auto address = host::IpAddress::parse(name)) return host::is_own_address(*address);
     return name == "localhost" || host::is_same_name(name, host::name());
+}
+
+Hosts with_this_host_once(Hosts hosts) {
+    bool is_known = false;
+    std::erase_if(hosts, [&](const JobHost& host) { return is_this_host(host.name) && std::exchange(is_known, true); });
+    return hosts;
 }
 
 }  // namespace yuba::cli

@@ -34,5 +34,7 @@ std::vector<std::string> expand_slurm_hosts(std::string_view list);
 
 // Whether this is the name of the host that we run on, or one of its addresses.
 bool is_this_host(const std::string& name);
+// Keeps only the first of this host's names.
+std::vector<JobHost> with_this_host_once(std::vector<JobHost> hosts);
 
 }  // namespace yuba::cli

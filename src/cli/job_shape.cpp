@@ -66,15 +66,14 @@ private:
             return;
         }
         for (const JobHost& host : std::exchange(hosts_, {})) {
-            const auto node = node_of(*fabric_, host);
-            if (!node) throw Error("the job's host {} is not in the fabric", host.name);
-            if (!std::ranges::binary_search(usable, *node)) {
+            const NodeId node = node_of_job_host(*fabric_, host);
+            if (!std::ranges::binary_search(usable, node)) {
                 if (!down_.names.empty()) continue;  // this is not the first attempt
                 complain(fmt::format("{} is left out: it {}", host.name,
-                                     fabric_->works(*node, {}) ? "is cut off" : "has failed"));
-            } else if (std::ranges::count(nodes_, *node) == 0) {
+                                     fabric_->works(node, {}) ? "is cut off" : "has failed"));
+            } else if (std::ranges::count(nodes_, node) == 0) {
                 hosts_.push_back(host);
-                nodes_.push_back(*node);
+                nodes_.push_back(node);
             }
         }
     }

@@ -17,8 +17,7 @@ namespace {
 // That is wanted only where it is not on the PATH already.
 std::string name_for_mpirun() {
     const std::filesystem::path mpirun = MPIRUN;
-    const char* path = std::getenv("PATH");
-    const auto folders = split_list(path != nullptr ? path : "", ":");
+    const auto folders = split_list(variable_or("PATH", ""), ":");
     return std::ranges::count(folders, mpirun.parent_path().string()) != 0 ? "mpirun" : MPIRUN;
 }
 
@@ -45,12 +44,6 @@ std::string shell_exports(const Selection& selection) {
 
 std::string shell_quoted(const std::string& word) {
     return '\'' + boost::replace_all_copy(word, "'", R"('\'')") + '\'';
-}
-
-std::vector<char*> c_strings(std::vector<std::string>& strings) {
-    std::vector<char*> pointers(strings.size() + 1);
-    std::ranges::transform(strings, pointers.begin(), [](std::string& text) { return text.data(); });
-    return pointers;
 }
 
 }  // namespace yuba::cli

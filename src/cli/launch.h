@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "cli/selection.h"
 
@@ -14,8 +13,5 @@ namespace yuba::cli {
 std::string shell_exports(const Selection& selection);
 
 std::string shell_quoted(const std::string& word);
-
-// The strings in the form of argv.
-std::vector<char*> c_strings(std::vector<std::string>& strings);
 
 }  // namespace yuba::cli

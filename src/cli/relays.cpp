@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "cli/relay_agent.h"
 #include "host/name.h"
+#include "power/clock.h"
 
 namespace yuba::cli {
 namespace {
@@ -67,16 +68,18 @@ std::optional<NodeId> node_of(const Fabric& fabric, const JobHost& host) {
     return std::nullopt;
 }
 
+NodeId node_of_job_host(const Fabric& fabric, const JobHost& host) {
+    if (const auto node = node_of(fabric, host)) return *node;
+    throw Error("the job's host {} is not in the fabric", host.name);
+}
+
 std::vector<RelaySite> choose_relay_sites(const std::optional<Fabric>& fabric,
                                           std::span<const std::string> mpirun_arguments, const topology::Faults& down,
                                           job::Coverage coverage) {
     std::vector<RelaySite> sites;
     std::set<NodeId> taken;
-    bool has_this_host = false;
-    for (const JobHost& host : job_hosts(mpirun_arguments)) {
-        if (is_this_host(host.name) && std::exchange(has_this_host, true)) continue;
-        const auto node = fabric ? node_of(*fabric, host) : std::nullopt;
-        if (fabric && !node) throw Error("the job's host {} is not in the fabric", host.name);
+    for (const JobHost& host : with_this_host_once(job_hosts(mpirun_arguments))) {
+        const auto node = fabric ? std::optional(node_of_job_host(*fabric, host)) : std::nullopt;
         if (node && !fabric->works(*node, {})) throw Error("the job's host {} has failed; leave it out", host.name);
         if (!node || taken.insert(*node).second) sites.push_back({host, node, true});
     }
@@ -174,7 +177,7 @@ void Relays::attend(int other, std::optional<Agents::Clock::time_point> deadline
 }
 
 RunStatistics Relays::finish() {
-    statistics_.seconds = std::chrono::duration<double>(Agents::Clock::now() - start_).count();
+    statistics_.seconds = power::in_seconds(Agents::Clock::now() - start_);
     agents_.hang_up();
     for (size_t i = 0; i < sites_.size(); ++i) {
         take_reports(i);
@@ -208,8 +211,7 @@ void Relays::take_reports(size_t site) {
 void Relays::announce(const job::Announcement& announcement) {
     if (!topics_.insert(announcement.topic).second) return;
     tell_user(announcement.text);
-    statistics_.events.push_back(
-        {std::chrono::duration<double>(Agents::Clock::now() - start_).count(), announcement.text});
+    statistics_.events.push_back({power::in_seconds(Agents::Clock::now() - start_), announcement.text});
 }
 
 }  // namespace yuba::cli

@@ -21,6 +21,8 @@ struct RelaySite {
 
 // By any of the host's names and addresses.
 std::optional<topology::NodeId> node_of(const topology::Fabric& fabric, const JobHost& host);
+// The same, but throws an Error if there is none.
+topology::NodeId node_of_job_host(const topology::Fabric& fabric, const JobHost& host);
 
 // Throws an Error if one of the job's hosts is not in the fabric, or has failed. No relay goes to a node that is
 // `down`.

@@ -19,8 +19,6 @@ using Names = std::vector<std::string>;
 
 constexpr int tuned_priority = 30;  // of coll/tuned, which Yuba's collectives must beat
 
-std::string parameter(std::string_view name) { return fmt::format("{}{}", mca_prefix, name); }
-
 bool contains(const Names& names, std::string_view name) { return std::ranges::find(names, name) != names.end(); }
 
 void add_once(Names& names, const Names& more) {
@@ -70,24 +68,24 @@ private:
         // What an earlier `yuba env` chose is ours to change.
         const std::string earlier = prevailing_value("FI_PROVIDER") == "yuba" ? "cm" : "yuba";
         std::erase_if(assignments_, [&](const Assignment& given) {
-            return given.source == Source::environment && given.variable == parameter("pml") &&
+            return given.source == Source::environment && given.variable == mca_variable("pml") &&
                    (given.value == "yuba" || given.value == earlier);
         });
-        choose(parameter("pml"), via == Via::pml ? "yuba" : "cm");
+        choose(mca_variable("pml"), via == Via::pml ? "yuba" : "cm");
         if (via == Via::pml) return;
 
-        choose(parameter("mtl"), "ofi");
+        choose(mca_variable("mtl"), "ofi");
         choose("FI_PROVIDER", "yuba");
-        require_admitted(parameter("mtl_ofi_provider_include"), "yuba");
-        require_admitted(parameter("opal_common_ofi_provider_include"), "yuba");
+        require_admitted(mca_variable("mtl_ofi_provider_include"), "yuba");
+        require_admitted(mca_variable("opal_common_ofi_provider_include"), "yuba");
         extend_path("FI_PROVIDER_PATH", provider_folder());
         forwarded_ = {"FI_PROVIDER", "FI_PROVIDER_PATH"};
     }
 
     void select_collectives() {
-        require_admitted(parameter("coll"), "yuba");
+        require_admitted(mca_variable("coll"), "yuba");
 
-        const std::string priority = parameter("coll_yuba_priority");
+        const std::string priority = mca_variable("coll_yuba_priority");
         if (prevailing_value(priority).empty()) selection_.variables[priority] = "100";
         for (const Assignment& given : in_force(priority)) {
             int value = 0;
@@ -96,12 +94,12 @@ private:
         }
 
         // This path replaces Open MPI's own, and its search ends at the first folder that does not exist.
-        const std::string path = parameter("mca_base_component_path");
+        const std::string path = mca_variable("mca_base_component_path");
         extend_path(path, component_folder(),
                     in_force(path).empty() ? Names{"SYSTEM_DEFAULT", "USER_DEFAULT"} : Names{"SYSTEM_DEFAULT"});
         // Open MPI 5 hands the short name to PMIx as well, which would complain of every file of ours.
         if (MPI_RELEASE >= 5) {
-            selection_.variables[parameter("opal_mca_base_component_path")] = selection_.variables[path];
+            selection_.variables[mca_variable("opal_mca_base_component_path")] = selection_.variables[path];
             selection_.variables.erase(path);
         }
     }
@@ -119,7 +117,7 @@ private:
 
     // For a component that is the user's to turn off.
     void offer(std::string_view name, const char* priority) {
-        if (prevailing_value(parameter(name)).empty()) selection_.variables[parameter(name)] = priority;
+        if (prevailing_value(mca_variable(name)).empty()) selection_.variables[mca_variable(name)] = priority;
     }
 
     // Tries each setting as the ranks would get it, by putting it in our own environment for a moment.
@@ -159,12 +157,12 @@ private:
                 from_tune_files.push_back(given.variable + '=' + given.value);
             }
         }
-        const bool has_own_list = !in_force(parameter("mca_base_env_list")).empty();
+        const bool has_own_list = !in_force(mca_variable("mca_base_env_list")).empty();
         const bool is_version_4 = MPI_RELEASE < 5;
         const std::string list =
-            parameter(has_own_list || !is_version_4 ? "mca_base_env_list" : "mca_base_env_list_internal");
+            mca_variable(has_own_list || !is_version_4 ? "mca_base_env_list" : "mca_base_env_list_internal");
         std::string separator =
-            has_own_list && is_version_4 ? prevailing_value(parameter("mca_base_env_list_delimiter")) : "";
+            has_own_list && is_version_4 ? prevailing_value(mca_variable("mca_base_env_list_delimiter")) : "";
         if (separator.empty()) separator = ";";
 
         Names entries = split_list(prevailing_value(list), separator);
