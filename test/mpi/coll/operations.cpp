@@ -146,6 +146,12 @@ TEST_F(Operations, OnRealAndComplexNumbers) {
     check_arithmetic<std::complex<double>, tame_complex<double>>(MPI_C_DOUBLE_COMPLEX);
 }
 
+// A buffer ends with its page, so each of these starts 4 bytes past the alignment of every vector.
+TEST_F(Operations, OnFloatsThatStartOffAlignment) {
+    const Element floats = element_of<float, tame_real<float>, std::plus<>>(MPI_FLOAT, MPI_SUM);
+    for (const int vectors : {1, 9, 3000}) check(floats, 16 * vectors - 1);
+}
+
 TEST_F(Operations, MinlocAndMaxlocGiveTheLowestIndex) {
     check_located<double>(MPI_DOUBLE_INT);
     check_located<short>(MPI_SHORT_INT);
