@@ -17,7 +17,8 @@ exec {silent}<>$listener
 : >$listener
 for size in 1 4096; do head -c $size /dev/urandom >$listener; done
 # Nonsense; the greeting of another version; and that of this version to an endpoint of another job.
-for opening in '\xff\xff\xff\xff\xff\xff' 'YUBA\xff\0' 'YUBA\x01\0'; do
+version=$(grep -Po 'wire_version = \K\d+' "$(dirname "$0")/../../src/link/address.h")
+for opening in '\xff\xff\xff\xff\xff\xff' 'YUBA\xff\0' "YUBA$(printf '\\x%02x' "$version")\\0"; do
     exec {stranger}<>$listener
     printf '%b%122s' "$opening" '' >&"$stranger"
     status=0
