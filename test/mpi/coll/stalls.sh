@@ -19,22 +19,22 @@ start_stalling() {
 expect_report() {
     expected+=$(printf '%s\n' "$@")$'\n'
     await has_reports "$(grep --count 'has stalled' <<<"$expected")"
-    diff <(printf %s "$expected") <(reports) || fail_job "the reports differ"
+    compare_reports
 }
 reports() { sed -En 's/^yuba \[[^]]*\]: (.* has stalled):.*/\1/p; /^  (rank|all ranks)/p' "$output"; }
+compare_reports() { diff <(printf %s "$expected") <(reports) || fail_job "the reports differ"; }
 has_reports() { (($(reports | grep --count 'has stalled') >= $1)); }
 
 finish_stalling() {
     wait "$stalling" || fail_job "the job did not end well"
-    diff <(printf %s "$expected") <(reports) ||
-        fail_job "there were further reports"
+    compare_reports
     reject_output 'WARN|lost|closed before'
 }
 
 end_stalling() {
     kill "$(<"$scratch/mpirun")"
     wait "$stalling" || true
-    diff <(printf %s "$expected") <(reports) || fail_job "there were further reports"
+    compare_reports
 }
 
 one_after_another() {
@@ -65,8 +65,16 @@ wrong_root() {
 
 crossed() {
     start_stalling pml h0:4 crossed-collectives
-    expect_report 'MPI_Barrier on MPI_COMM_WORLD has stalled' '  rank 2: called MPI_Allreduce instead' \
-        '  rank 3: not arrived, and in MPI_Barrier on columns'
+    # Whichever of the two calls is overdue first speaks for both.
+    await has_reports 1
+    if has_line 'on columns has stalled'; then
+        expect_report 'MPI_Barrier on columns has stalled' \
+            '  ranks 0-1: not arrived, and in MPI_Barrier on MPI_COMM_WORLD' \
+            '  rank 2: not arrived, and in MPI_Allreduce on MPI_COMM_WORLD'
+    else
+        expect_report 'MPI_Barrier on MPI_COMM_WORLD has stalled' '  rank 2: called MPI_Allreduce instead' \
+            '  rank 3: not arrived, and in MPI_Barrier on columns'
+    fi
     end_stalling
 }
 
