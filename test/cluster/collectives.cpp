@@ -1,4 +1,3 @@
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
@@ -178,11 +177,10 @@ const Scenario steady_sums("steady-sums", [](std::string_view) {
         return bits;
     };
     const uint64_t first = digest();
-    for (int stop = 0; stop == 0; MPI_Bcast(&stop, 1, MPI_INT, 0, job.comm)) {
+    do {
         require(digest() == first, "the sums keep their bits");
         if (job.rank == 0) raise_flag("round");
-        stop = is_raised("stop") ? 1 : 0;
-    }
+    } while (!job.agrees_to_stop());
     std::cout << "digest " + std::to_string(first) + '\n';
 });
 
@@ -192,9 +190,7 @@ const Scenario huge_collectives("huge-collectives", [](std::string_view) {
     require(job.ranks == 3, "there are three ranks");
     constexpr int block = 1 << 30;
     constexpr size_t words = block / sizeof(uint64_t);
-    void* memory = mmap(nullptr, size_t{3} * block, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    require(memory != MAP_FAILED, "there is memory");
-    madvise(memory, size_t{3} * block, MADV_HUGEPAGE);
+    void* memory = map_memory(size_t{3} * block);
     auto* values = static_cast<uint64_t*>(memory);
     const auto word = [](size_t index) { return index * 0x9e3779b97f4a7c15; };
     const auto fill = [&](size_t first, size_t count, size_t from) {

@@ -80,14 +80,6 @@ traffic_flows() {
     done
 }
 
-# expect_lines COUNT PATTERN
-expect_lines() {
-    local found
-    found=$(grep -Ec -- "$2" "$output" || true)
-    ((found == $1)) || fail_job "$found lines instead of $1 match: $2"
-}
-has_line() { grep -Eq -- "$1" "$output"; }
-
 report() { yuba report "$statistics" "$@" >"$output" 2>&1 || fail_job "yuba report failed"; }
 
 # The report must show relayed bytes, and none on the management network.

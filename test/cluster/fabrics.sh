@@ -28,6 +28,5 @@ done
 
 for route in $(routes_by_turns 1); do
     job "$route" --host "$hosts" yuba-himeno --size XS --sweeps 3
-    awk '$1 == "residual" { ratio = $2 / 6.229343e-03 } END { exit !(ratio > 0.995 && ratio < 1.005) }' "$output" ||
-        fail_job "the residual is off"
+    expect_residual XS
 done

@@ -21,8 +21,7 @@ const Scenario busy("busy", [](std::string_view phase) {
             MPI_Barrier(copy);
             MPI_Comm_free(&copy);
         }
-        stop = is_raised("stop") ? 1 : 0;
-        MPI_Allreduce(MPI_IN_PLACE, &stop, 1, MPI_INT, MPI_MAX, job.comm);
+        stop = job.agrees_to_stop() ? 1 : 0;
         if (round == 0) raise_flag("busy");
     }
 });

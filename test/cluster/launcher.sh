@@ -38,10 +38,7 @@ job pml --hostfile "$scratch/hostfile" true
 expect_asked 'h1 h2 h3'
 job pml --default-hostfile "$scratch/hostfile" true
 expect_asked 'h1 h2 h3'
-# Open MPI 5 takes no hosts from a rank file.
-allocation=()
-is_open_mpi_4 || allocation=(--host 'h2,h4')
-job pml "${allocation[@]}" --rankfile "$scratch/rankfile" -n 2 true
+rank_file_job "$scratch/rankfile" true
 expect_asked 'h2 h3 h4'
 # Only Open MPI 5 takes this spelling.
 launch pml --host=h2,h4 true || is_open_mpi_4 || fail_job "the job failed"

@@ -1,4 +1,3 @@
-#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include <fstream>
@@ -82,11 +81,7 @@ const Scenario huge("huge", [](std::string_view) {
     const Job job;
     constexpr int past_2_gib = (1 << 28) + 1;
     constexpr int past_4_gib = (1 << 29) + 1;
-    constexpr size_t size = past_4_gib * sizeof(double);
-    void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    require(memory != MAP_FAILED, "there is memory");
-    madvise(memory, size, MADV_HUGEPAGE);
-    auto* values = static_cast<double*>(memory);
+    auto* values = static_cast<double*>(map_memory(past_4_gib * sizeof(double)));
     for (const int count : {past_2_gib, past_4_gib}) {
         for (int i = 0; job.rank == 0 && i < count; ++i) values[i] = i - count;
         if (count == past_2_gib) {

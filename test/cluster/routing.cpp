@@ -71,8 +71,7 @@ const Scenario numbered("numbered", [](std::string_view) {
             messages.check(in, status, number, sizes[number % sizes.size()], job.rank);
         }
         MPI_Waitall(static_cast<int>(sends.size()), sends.data(), MPI_STATUSES_IGNORE);
-        stop = is_raised("stop") ? 1 : 0;
-        MPI_Allreduce(MPI_IN_PLACE, &stop, 1, MPI_INT, MPI_MAX, job.comm);
+        stop = job.agrees_to_stop() ? 1 : 0;
         if (round > 0) longest_round = std::max(longest_round, MPI_Wtime() - start);
         if (job.rank == 0) raise_flag("round");
     }
@@ -110,8 +109,7 @@ const Scenario accesses("accesses", [](std::string_view) {
         require(std::memcmp(&memory[place], data, half) == 0, "the puts are intact");
         std::memset(&memory[place], 0, half);
         require(std::count(&memory[0], &memory[counter], 0) == counter, "no put is applied twice");
-        stop = is_raised("stop") ? 1 : 0;
-        MPI_Allreduce(MPI_IN_PLACE, &stop, 1, MPI_INT, MPI_MAX, job.comm);
+        stop = job.agrees_to_stop() ? 1 : 0;
         if (job.rank == 0) raise_flag("round");
     }
     MPI_Win_free(&window);

@@ -1,5 +1,6 @@
 #include "scenario.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -74,9 +75,22 @@ void Party::check_sum() const {
     require(sum == ranks * (ranks - 1) / 2, "the sum is right");
 }
 
+bool Party::agrees_to_stop() const {
+    int stop = is_raised("stop") ? 1 : 0;
+    MPI_Allreduce(MPI_IN_PLACE, &stop, 1, MPI_INT, MPI_MAX, comm);
+    return stop != 0;
+}
+
 int launch_rank() { return std::stoi(variable("OMPI_COMM_WORLD_RANK")); }
 
 void sleep_ms(uint64_t milliseconds) { std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds)); }
+
+void* map_memory(size_t size) {
+    void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    require(memory != MAP_FAILED, "there is memory");
+    madvise(memory, size, MADV_HUGEPAGE);
+    return memory;
+}
 
 void raise_flag(const std::string& name) { std::ofstream(flag_file(name)) << getpid(); }
 

@@ -23,6 +23,8 @@ struct Party {
     // Checked all-to-all traffic.
     void exchange(int block_size, uint64_t seed = 0) const;
     void check_sum() const;
+    // Collective. Whether any rank has seen the script raise "stop".
+    [[nodiscard]] bool agrees_to_stop() const;
 
     MPI_Comm comm = MPI_COMM_WORLD;
     int rank = 0;
@@ -40,6 +42,8 @@ struct Job : Party {
 // The rank, known before MPI_Init.
 int launch_rank();
 void sleep_ms(uint64_t milliseconds);
+// Zeros, on huge pages if there are any. They are never freed.
+void* map_memory(size_t size);
 
 // Flags pass outside MPI, as files in the script's scratch folder. Each holds the id of the process that raised it.
 void raise_flag(const std::string& name);

@@ -7,15 +7,7 @@ unset LD_LIBRARY_PATH
 export HOME=$scratch
 path_variable=OMPI_MCA_$(is_open_mpi_4 || echo opal_)mca_base_component_path
 
-# refuses REASON [VARIABLE=VALUE...] COMMAND...
-refuses() {
-    ! timeout "$job_timeout" env "${@:2}" >"$output" 2>&1 </dev/null || fail_job "not refused: ${*:2}"
-    grep -qF -- "$1" "$output" || fail_job "refused without saying: $1"
-    [[ ! -e $scratch/started ]] || fail_job "the job started"
-}
 program=(-n 1 touch "$scratch/started")
-
-expect_equal() { [[ $1 == "$2" ]] || fail "expected '$2', got '$1'"; }
 
 test_arguments_and_status_pass_through() {
     # shellcheck disable=SC2016
@@ -154,4 +146,5 @@ test_info() {
 for test in $(compgen -A function test_); do
     echo "$test"
     "$test"
+    [[ ! -e $scratch/started ]] || fail "a job started that was to be refused"
 done

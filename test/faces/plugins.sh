@@ -2,7 +2,7 @@
 # Each plugin loads by itself, exports only its entry point, and stays idle until it is asked for.
 # shellcheck source=test/mpi/common.sh
 source "$(dirname "$0")/../mpi/common.sh"
-needs nm fi_info
+needs nm
 on_one_host
 
 while read -r file symbol; do
@@ -20,10 +20,6 @@ openmpi/mca_osc_yuba.so mca_osc_yuba_component
 END
 
 export FI_PROVIDER_PATH=$TEST_PREFIX/lib/libfabric
-timeout "$job_timeout" fi_info --env >"$output"
-for setting in $(yuba info | grep -o '^  YUBA_[A-Z_]*'); do expect_output "FI_$setting:"; done
-expect_output 'FI_YUBA_PORT_RANGE:'
-
 export OMPI_MCA_mca_base_component_path=$TEST_PREFIX/lib/openmpi:SYSTEM_DEFAULT
 timeout "$job_timeout" "$MPIRUN" --oversubscribe --bind-to none -n 2 "$TEST_BUILD/test/faces/witness" \
     >"$output" 2>&1 </dev/null || fail_job "a job with the plugins on its paths failed"

@@ -8,7 +8,7 @@ witness=$TEST_BUILD/test/faces/witness
 export YUBA_GATES=ring
 
 # expect_ranks COUNT LINE
-expect_ranks() { [[ $(grep -cxF -- "$2" "$output") == "$1" ]] || fail_job "expected $1 ranks to say: $2"; }
+expect_ranks() { expect_lines "$1" "^$2\$"; }
 
 # plain_mpirun VIA MPIRUN-ARGUMENT...
 plain_mpirun() (

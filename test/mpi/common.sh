@@ -13,6 +13,7 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 
 scratch=$(mktemp -d)
 output=$scratch/output # what the last job printed
+: >"$output"
 trap 'rm -rf "$scratch"' EXIT
 
 fail() {
@@ -89,25 +90,50 @@ fail_job() {
 
 timed_out() { (($1 == 124 || $1 == 137 && SECONDS >= job_timeout)); }
 
-# Like launch, for a job that must succeed.
-job() {
+# Like launch, but fails the test if the job hangs.
+launch_to_end() {
     local status=0
     launch "$@" || status=$?
     ! timed_out $status || fail_job "the job hung"
-    ((status == 0)) || fail_job "the job ended with status $status"
+    return $status
 }
 
-# Like launch, for a job that must fail rather than hang.
-failing_job() {
-    local status=0
-    launch "$@" || status=$?
-    ! timed_out $status || fail_job "the job hung"
-    ((status != 0)) || fail_job "the job succeeded"
+# Like that, for a job that must succeed, or must fail.
+job() { launch_to_end "$@" || fail_job "the job ended with status $?"; }
+failing_job() { ! launch_to_end "$@" || fail_job "the job succeeded"; }
+
+# rank_file_job FILE PROGRAM... is a job through the pml. Open MPI 5 takes neither hosts nor a count from a rank file.
+rank_file_job() {
+    local ranked allocation=()
+    mapfile -t ranked < <(grep -Po '^rank \d+=\K\S+' "$1")
+    is_open_mpi_4 || allocation=(--host "$(IFS=, && echo "${ranked[*]}")" -n ${#ranked[@]})
+    job pml "${allocation[@]}" --rankfile "$@"
 }
 
-# These two take an extended regular expression.
-expect_output() { grep -Eq -- "$1" "$output" || fail_job "no line of the output matches: $1"; }
-reject_output() { ! grep -Eq -- "$1" "$output" || fail_job "a line of the output matches: $1"; }
+# refuses TEXT [VARIABLE=VALUE...] COMMAND... expects the command to fail, and to say the text.
+refuses() {
+    ! timeout "$job_timeout" env "${@:2}" </dev/null >"$output" 2>&1 || fail_job "not refused: ${*:2}"
+    grep -qF -- "$1" "$output" || fail_job "refused without saying: $1"
+}
+
+expect_equal() { [[ $1 == "$2" ]] || fail_job "expected \"$2\", not \"$1\""; }
+
+# These take an extended regular expression, and expect_lines takes a count before it.
+has_line() { grep -Eq -- "$1" "$output"; }
+expect_output() { has_line "$1" || fail_job "no line of the output matches: $1"; }
+reject_output() { ! has_line "$1" || fail_job "a line of the output matches: $1"; }
+expect_lines() {
+    local found
+    found=$(grep -Ec -- "$2" "$output" || true)
+    ((found == $1)) || fail_job "$found lines instead of $1 match: $2"
+}
+
+# expect_residual SIZE expects what Himeno's third sweep leaves in exact arithmetic, within 0.5%.
+expect_residual() {
+    local -A exact=([XS]=6.229343e-03 [S]=3.295448e-03)
+    awk -v exact="${exact[$1]}" '$1 == "residual" { ratio = $2 / exact } END { exit !(ratio > 0.995 && ratio < 1.005) }' \
+        "$output" || fail_job "the residual is off"
+}
 
 # Repeats a command until it succeeds, and fails the test if it never does.
 await() {

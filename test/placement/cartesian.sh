@@ -24,8 +24,7 @@ with "--fabric $fabric" --host "$shuffled" "$places" cart 0 1 12
 
 with "--fabric $fabric" --host "$shuffled" yuba-himeno --size S --sweeps 3
 expect_output '^blocks 3x2x2'
-awk '$1 == "residual" { ratio = $2 / 3.295448e-03 } END { exit !(ratio > 0.995 && ratio < 1.005) }' "$output" ||
-    fail_job "the residual is off"
+expect_residual S
 
 # Four squares of 2x2 part 8 pairs of neighbours, and four rows part 12.
 count_parted() { pairs_of 4x4 | awk '$1 != $2' | wc -l; }

@@ -50,11 +50,3 @@ with() {
     read -ra run_options <<<"$1"
     job pml "${@:2}"
 }
-
-# refuses TEXT YUBA-ARGUMENT...
-refuses() {
-    ! timeout "$job_timeout" yuba "${@:2}" </dev/null >"$output" 2>&1 || fail_job "yuba ${*:2} succeeded"
-    grep -qF -- "$1" "$output" || fail_job "yuba ${*:2} did not say: $1"
-}
-
-expect_equal() { [[ $1 == "$2" ]] || fail_job "expected \"$2\", not \"$1\""; }

@@ -33,8 +33,8 @@ expect_output '^yuba: h3 is left out: it has failed'
 reject_output '^[0-9]+ h3 '
 expect_equal "$(of_ranks 4)" "$(echo {0,1},{0,1},{0,1} {0,1},{0,1},{0,1})"
 expect_equal "$(neighbours | count_uncabled)" "24 0"
-refuses "needs 12 working hosts, and there are 11" run --fabric "$fabric" --job-shape 4x3 "$places"
-refuses "host elsewhere is not in the fabric" run --fabric "$fabric" --job-shape 1 --host elsewhere "$places"
+refuses "needs 12 working hosts, and there are 11" yuba run --fabric "$fabric" --job-shape 4x3 "$places"
+refuses "host elsewhere is not in the fabric" yuba run --fabric "$fabric" --job-shape 1 --host elsewhere "$places"
 
 # With no job shape, the hosts form a ring.
 with "--fabric $fabric" --host h7:2,h4 "$places" fjmpi
@@ -66,19 +66,17 @@ expect_equal "$(grep -c '[Rr]ank [01] \(bound to\|is not bound (or bound to all\
 with "--job-shape 1x2" --oversubscribe --host h0,h1 "$places" spawn
 expect_equal "$(of_ranks 3 | grep -Eo '[12],0,0' | wc -l)" 2
 
-refuses "needs 2 hosts with 2 slots" run --job-shape 2 --host h0,h1 -n 4 "$places"
-refuses "puts 2 ranks on h0" run --job-shape 4 --host h0,h1 "$places"
-refuses "--map-by cannot go with a job shape" run --job-shape 2 --map-by node "$places"
-refuses "needs its own -n" run --job-shape 2 -n 1 "$places" : "$places"
-refuses "need --job-shape" run --rank-map-bynode "$places"
-refuses "vcoords:1: (1,1) lies outside the job shape 2x1" run --job-shape 2x1 --vcoordfile "$scratch/vcoords" "$places"
-refuses "vcoords places 4 ranks, but the job has 5" run --vcoordfile "$scratch/vcoords" -n 5 "$places"
+refuses "needs 2 hosts with 2 slots" yuba run --job-shape 2 --host h0,h1 -n 4 "$places"
+refuses "puts 2 ranks on h0" yuba run --job-shape 4 --host h0,h1 "$places"
+refuses "--map-by cannot go with a job shape" yuba run --job-shape 2 --map-by node "$places"
+refuses "needs its own -n" yuba run --job-shape 2 -n 1 "$places" : "$places"
+refuses "need --job-shape" yuba run --rank-map-bynode "$places"
+refuses "vcoords:1: (1,1) lies outside the job shape 2x1" yuba run --job-shape 2x1 --vcoordfile "$scratch/vcoords" "$places"
+refuses "vcoords places 4 ranks, but the job has 5" yuba run --vcoordfile "$scratch/vcoords" -n 5 "$places"
 
 # What yuba map writes, mpirun takes.
 yuba map --fabric "$fabric" --job-shape 5 --rankfile "$scratch/rankfile" --slurm-hosts "$scratch/slurm" >/dev/null
-# Open MPI 5 takes no hosts from a rank file.
-allocation=()
-is_open_mpi_4 || allocation=(--hostfile "$scratch/slurm" -n 5)
-with "" "${allocation[@]}" --rankfile "$scratch/rankfile" "$places" cart 0 1 5
+run_options=()
+rank_file_job "$scratch/rankfile" "$places" cart 0 1 5
 expect_equal "$(awk '$1 == 5 { print $2, $3 }' "$output" | count_uncabled)" "5 0"
 expect_equal "$(awk '$1 == 5 { print $4, $2 }' "$output" | sort -n | cut -d ' ' -f 2)" "$(<"$scratch/slurm")"

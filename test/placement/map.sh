@@ -23,8 +23,8 @@ expect_equal "$(xargs <"$output")" "rank 0=n0 slot=0 rank 1=n1 slot=0 rank 2=n0 
 map --shape 1x2x1x2x3x2 --fault 0,1,0,0,1,0 --svg "$scratch/map.svg"
 expect_equal "$(grep -c ' is at (' "$scratch/map.svg") $(grep -c ' is left out' "$scratch/map.svg")" "20 3"
 
-refuses "needs 12 nodes, but only 11 can be used" map --shape 1x1x1x2x3x2 --fault 0,0,0,0,0,0 --job-shape 12
-refuses 'needs a length from 1 up for axis y, as in 4x3x2, not "three"' map --shape 4x4 --job-shape 2xthree
-refuses "no node of the fabric works" map --shape line:1 --fault 0
-refuses "a picture holds at most" map --shape 24x18x17x2x3x2 --svg "$scratch/k.svg"
-refuses "--dims" map --shape 4x4 --dims 4
+refuses "needs 12 nodes, but only 11 can be used" yuba map --shape 1x1x1x2x3x2 --fault 0,0,0,0,0,0 --job-shape 12
+refuses 'needs a length from 1 up for axis y, as in 4x3x2, not "three"' yuba map --shape 4x4 --job-shape 2xthree
+refuses "no node of the fabric works" yuba map --shape line:1 --fault 0
+refuses "a picture holds at most" yuba map --shape 24x18x17x2x3x2 --svg "$scratch/k.svg"
+refuses "--dims" yuba map --shape 4x4 --dims 4

@@ -55,9 +55,3 @@ are_asleep() {
 mark_log() { log_mark=$(wc -l <"$power_log"); }
 hosts_that() { tail -n "+$((log_mark + 1))" "$power_log" | awk -v event="$1" '$2 == event { print $1 }' | sort -u | xargs; }
 expect_hosts_that() { [[ $(hosts_that "$1") == "$2" ]] || fail_job "\"$(hosts_that "$1")\" instead of \"$2\": $1"; }
-
-# Of three sweeps of size XS, in exact arithmetic.
-expect_himeno_residual() {
-    awk '$1 == "residual" { ratio = $2 / 6.229343e-03 } END { exit !(ratio > 0.995 && ratio < 1.005) }' "$output" ||
-        fail_job "the residual is off"
-}

@@ -15,7 +15,7 @@ await all_asleep
 mark_log
 with_options --fabric "$fabric" --stats "$statistics"
 job pml --host h0,h2 yuba-himeno --size XS --sweeps 3
-expect_himeno_residual
+expect_residual XS
 expect_output '^yuba: waking h.* \(0 of . up\)'
 expect_output '^yuba: woke h2, h1 in'
 expect_cables_alone
@@ -100,6 +100,6 @@ finished torus
 finished plain
 [[ $(grep -x 'h.' "$output" | sort | xargs) == 'h2 h3' ]] || fail_job "the job is not placed around h1"
 finished detour
-expect_himeno_residual
+expect_residual XS
 expect_cables_alone
 expect_hosts_that wakes 'h2 h3 h4'

@@ -72,7 +72,7 @@ mark_log
 selection=$(YUBA_VERBOSE=on yuba env) && eval "$selection"
 YUBA_VERBOSE=on timeout "$job_timeout" srun --mpi=pmix --nodelist 'h[1-2]' --nodes 2 yuba-himeno --size XS --sweeps 3 \
     </dev/null >"$output" 2>&1 || fail_job "srun failed"
-expect_himeno_residual
+expect_residual XS
 expect_lines 2 'tcp_messages=[1-9].* allreduces=[1-9]'
 expect_hosts_that wakes 'h1 h2'
 await are_asleep h1 h2
@@ -82,7 +82,7 @@ await are_powered_down
 mark_log
 timeout "$job_timeout" salloc --nodelist 'h[2-3]' --nodes 2 yuba run --fabric "$scratch/macs.toml" --stats "$statistics" \
     --bind-to none yuba-himeno --size XS --sweeps 3 </dev/null >"$output" 2>&1 || fail_job "salloc failed"
-expect_himeno_residual
+expect_residual XS
 report
 expect_output '^ +h2 .* lan +[0-9.]+ [KM]iB'
 expect_hosts_that wakes 'h2 h3'

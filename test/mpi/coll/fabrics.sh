@@ -35,10 +35,7 @@ lower_flags
 touch "$scratch/flag.stop"
 job pml "${ranks[@]}" "${flags[@]}" "$scenario" steady-sums
 digest=$(grep --max-count=1 '^digest' "$output")
-lower_flags
-job pml "${ranks[@]}" "${flags[@]}" "$scenario" steady-sums &
-busy_job=$!
-traffic_flows
+traffic=steady-sums start_traffic job pml "${ranks[@]}"
 pull 0
 traffic_flows
 stop_busy
