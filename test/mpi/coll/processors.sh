@@ -13,5 +13,6 @@ exec "$@"
 END
 chmod +x "$scratch/mixed"
 
+unset TEST_THOROUGH # the whole suite is too much for an emulator
 wrapper=$scratch/mixed collectives 'Operations.*OffAlignment:Operations.Nan*:Sums.OfUpTo*:Sums.*SameBits*' \
     pml --host h0:2,h1:1 -n 3
