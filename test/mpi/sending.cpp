@@ -109,7 +109,7 @@ TEST_F(Sending, PersistentRequestsSendFreshDataEachTime) {
 }
 
 TEST_F(Sending, PersistentBufferedRequestsSendFreshDataEachTime) {
-    if (route() == Route::provider) GTEST_SKIP() << "pml/cm sends stale data from a persistent buffered request";
+    if (route() != Route::pml) GTEST_SKIP() << "Open MPI's pmls send wrong data from a persistent buffered request";
     expect_restarts(MPI_Bsend_init);
 }
 
