@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <list>
 
-#include "coll/contexts.h"
+#include "coll/ballot.h"
 #include "common/component.h"
 #include "host/clock.h"
 
@@ -28,9 +28,10 @@ std::optional<Serial> serial_of(ompi_communicator_t* communicator) {
 // One collective of an agreement.
 struct Step {
     Request* request;
-    ompi_communicator_t* parent;
+    Agreement agreement;
     Serial serial;
     bool is_last;
+    std::shared_ptr<Ballot> ballot{};  // for the duplicate of an intracommunicator
 };
 
 class Turns {
@@ -38,23 +39,26 @@ public:
     [[nodiscard]] bool is_idle() const { return is_idle_.load(std::memory_order_acquire); }
 
     Serial enlist(ompi_communicator_t* parent) {
-        open_gate();  // which `agreement_around` needs
+        std::call_once(first_, open_gate);  // which `agreement_around` needs
         const std::scoped_lock lock(mutex_);
         if (pending_.empty()) opal_progress_register(prevent_deadlock);
         // MPI lets the program free the parent meanwhile, and Open MPI does not hold on to it.
         retain(parent);
-        pending_.push_back({.serial = ++last_serial_, .parent = parent});
+        pending_.push_back({.serial = ++last_serial_, .parent = parent, .ballot = OMPI_COMM_IS_INTER(parent) ? nullptr : std::make_shared<Ballot>()});
         last_event_ = host::coarse_time();
         is_idle_ = false;
         return last_serial_;
     }
 
-    void offer(const Step& step) {
+    void offer(Step step) {
         std::unique_lock lock(mutex_);
         last_event_ = host::coarse_time();
         const auto own = std::ranges::find(pending_, step.serial, &Duplication::serial);
-        // The first step may wait for a rank that is yet to ask for this duplicate, and must not hold others up.
-        if (own != pending_.end() && !std::exchange(own->has_begun, true)) open_gate();
+        if (own != pending_.end()) {
+            step.ballot = own->ballot;
+            // The first step may wait for a rank that is yet to ask for this duplicate, and must not hold others up.
+            if (!std::exchange(own->has_begun, true)) open_gate();
+        }
         if (!may_start(step)) return held_.push_back(step);
         lock.unlock();
         if (take(step)) dismiss(step.serial);
@@ -79,23 +83,23 @@ private:
     struct Duplication {
         Serial serial;
         ompi_communicator_t* parent;
+        std::shared_ptr<Ballot> ballot;
         bool has_begun = false;
     };
 
     // The steps within an intercommunicator's group have its ordinary sequence to themselves. Any other constructor
     // than a duplicate's blocks, so its steps keep order with the program's calls.
     static bool take(const Step& step) {
-        const bool is_apart = step.serial != no_duplicate && !OMPI_COMM_IS_INTER(step.parent);
-        step.request->start(is_apart ? Communicator::duplicating : Communicator::ordinary);
+        step.ballot ? step.ballot->start(*step.request, step.agreement) : step.request->start(Communicator::ordinary);
         return step.is_last;
     }
 
     // A step that is in another sequence waits only so that two agreements do not keep spoiling each other's numbers.
     // It must not wait for a duplicate that has not begun, as it may come from one of that duplicate's copy functions.
     [[nodiscard]] bool may_start(const Step& step) const {
-        const auto first = std::ranges::find(pending_, step.parent, &Duplication::parent);
+        const auto first = std::ranges::find(pending_, step.agreement.parent, &Duplication::parent);
         if (first == pending_.end() || first->serial == step.serial) return true;
-        return step.serial == no_duplicate && !OMPI_COMM_IS_INTER(step.parent) && !first->has_begun;
+        return step.serial == no_duplicate && !OMPI_COMM_IS_INTER(step.agreement.parent) && !first->has_begun;
     }
 
     bool remove(Serial serial) {
@@ -110,6 +114,7 @@ private:
 
     static int prevent_deadlock() noexcept;
 
+    std::once_flag first_;
     std::atomic<bool> is_idle_ = true;
     std::atomic<std::chrono::nanoseconds> last_event_{};
 
@@ -160,7 +165,7 @@ std::optional<Step> step_for(Request& request) {
     // A rank that has no context left says so in one step, and gives up.
     const bool gives_up = reduces && *static_cast<const uint32_t*>(operand) == mca_pml.pml_max_contextid;
     return Step{.request = &request,
-                .parent = agreement->parent,
+                .agreement = *agreement,
                 .serial = serial_of(agreement->child).value_or(no_duplicate),
                 .is_last = gives_up || (agreement->is_activating && collective != Collective::reduce)};
 }

@@ -19,7 +19,7 @@ public:
     explicit Invocation(Communicator& communicator) : communicator_(communicator) {}
 
     [[nodiscard]] Communicator& communicator() const { return communicator_; }
-    [[nodiscard]] const collective::Job& job() const { return job_; }
+    collective::Job& job() { return job_; }
     schedule::Call& call() { return job_.call; }
 
     // A vector, or equal blocks end to end.

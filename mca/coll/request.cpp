@@ -60,6 +60,7 @@ void Request::on_ended(const std::exception_ptr& failure) noexcept {
         super.req_status.MPI_ERROR = invocation_.communicator().report(failure);
     } else {
         invocation_.unpack();
+        if (epilogue_) epilogue_();
     }
     ompi_request_complete(&super, true);
 }

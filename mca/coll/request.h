@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "coll/invocation.h"
 
 namespace yuba::mca::coll {
@@ -17,6 +19,10 @@ public:
     void set_up(stall::Routine routine);
     // A persistent collective is a sequence of its own.
     void start(Communicator::Sequence sequence = Communicator::ordinary);
+    // In the place of `start`, on all ranks or none.
+    void skip() { ompi_request_complete(&super, true); }
+    // Unless the collective fails.
+    void before_completion(std::function<void()> epilogue) { epilogue_ = std::move(epilogue); }
 
 private:
     static Request& of(ompi_request_t* handle) {
@@ -32,6 +38,7 @@ private:
 
     Invocation invocation_;
     stall::Signature signature_;
+    std::function<void()> epilogue_;
     std::unique_ptr<WatchedLedger> starts_;
     std::unique_ptr<Communicator::OwnQueue> own_queue_;
 };
