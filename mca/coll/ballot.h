@@ -18,7 +18,7 @@ private:
     void propose(Request& step);
     [[nodiscard]] bool is_unanimous() const { return extremes_[0] == -extremes_[1]; }
 
-    std::array<int32_t, 2> proposed_{};       // this rank's number, and its negative
+    std::array<int32_t, 2> proposed_{};         // this rank's number, and its negative
     std::array<int32_t, 2> extremes_ = {1, 0};  // the greatest of each
 };
 

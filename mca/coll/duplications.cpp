@@ -44,7 +44,9 @@ public:
         if (pending_.empty()) opal_progress_register(prevent_deadlock);
         // MPI lets the program free the parent meanwhile, and Open MPI does not hold on to it.
         retain(parent);
-        pending_.push_back({.serial = ++last_serial_, .parent = parent, .ballot = OMPI_COMM_IS_INTER(parent) ? nullptr : std::make_shared<Ballot>()});
+        pending_.push_back({.serial = ++last_serial_,
+                            .parent = parent,
+                            .ballot = OMPI_COMM_IS_INTER(parent) ? nullptr : std::make_shared<Ballot>()});
         last_event_ = host::coarse_time();
         is_idle_ = false;
         return last_serial_;

@@ -53,11 +53,10 @@ void Assistant::set_hurried() {
     timer_.start(hurried_tick, tick());
 }
 
-// What the alarm was set for has been done by a poll. Putting it off costs less than to be interrupted in vain.
-bool Assistant::is_alarm_stale() {
-    const uint64_t polls = polls_.load(std::memory_order_relaxed);
-    return std::exchange(alarm_checked_at_poll_, polls) != polls &&
-           std::chrono::steady_clock::now() - alarm_set_at_.load() > hurried_tick * 2 / 5;
+// That takes microseconds, but now nothing waits. It spares us an interruption, and the next burst the setting.
+void Assistant::put_alarm_off() {
+    has_relied_on_alarm_ = false;
+    if (hurried_ && std::chrono::steady_clock::now() - alarm_set_at_.load() > hurried_tick * 2 / 5) set_hurried();
 }
 
 void Assistant::on_tick() {

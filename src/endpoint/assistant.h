@@ -26,7 +26,7 @@ public:
     Assistant(host::EventLoop& loop, host::Ownership& ownership, int network_descriptor, host::Bells& inbox_bells,
               std::function<Need()> work);
 
-    // These four are for the application's thread, inside the engine.
+    // These five are for the application's thread, inside the engine.
     void note_poll() {
         polls_.store(polls_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
         if (const Need serving = serving_.load(std::memory_order_relaxed); serving.network || serving.inbox)
@@ -41,7 +41,13 @@ public:
     // Has the work done within a tenth of a millisecond, unless the application polls before that.
     void hurry() {
         hurried_at_poll_.store(polls_.load(std::memory_order_relaxed), std::memory_order_relaxed);
-        if (!hurried_.load(std::memory_order_relaxed) || is_alarm_stale()) set_hurried();
+        has_relied_on_alarm_ = true;
+        if (!hurried_.load(std::memory_order_relaxed)) set_hurried();
+    }
+    // After a poll that has done that work and found no other.
+    void note_leisure() {
+        if (has_relied_on_alarm_) [[unlikely]]
+            put_alarm_off();
     }
 
     // For any thread: some work should not wait long once the application leaves. After a while without any, ticks grow
@@ -69,7 +75,7 @@ private:
     void serve(Need need);
     void hang_doorbell() { (void)inbox_bells_.hang(doorbell_); }
     void set_hurried();
-    bool is_alarm_stale();
+    void put_alarm_off();
     void on_tick();
     bool try_working(bool application_is_near);
 
@@ -85,7 +91,7 @@ private:
     std::atomic<bool> hurried_ = false;
     std::atomic<Need> serving_ = Need{};
     uint64_t polls_at_tick_ = 0;
-    uint64_t alarm_checked_at_poll_ = 0;
+    bool has_relied_on_alarm_ = false;
     std::atomic<std::chrono::steady_clock::time_point> alarm_set_at_;
 
     std::mutex mutex_;  // for the timer, the watch and changes of `serving_`

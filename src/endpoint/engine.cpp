@@ -35,9 +35,9 @@ bool Endpoint::Engine::poll_links(bool (net::SocketWiring::*poll_network)()) {
     }
     moved |= sender.pump();
     moved |= memory.pump();
-    const bool may_get_reply = network.owes_answers() && !finished.empty() && polls_for_reply_ == 0;
+    const bool may_get_reply = network.may_await_reply() && !finished.empty() && polls_for_reply_ == 0;
     polls_for_reply_ = may_get_reply ? polls_until_reply : std::max(polls_for_reply_ - 1, 0);
-    polls_for_reply_ != 0 ? network.flush_frames() : network.flush();
+    polls_for_reply_ != 0 && network.may_await_reply() ? network.flush_frames() : network.flush();
     while (directory.needs_tending()) {
         directory.tend();
         sender.pump();

@@ -30,7 +30,11 @@ public:
             moved |= poll_links(&net::SocketWiring::poll);
             if (directory.network().is_in_use() || needs_ticks()) assistant_.stand_by();
             if (needs_ticks() || memory.has_regions()) assistant_.alert();
-            if (directory.network().owes_answers()) assistant_.hurry();
+            if (directory.network().owes_answers()) {
+                assistant_.hurry();
+            } else if (!moved) {
+                assistant_.note_leisure();
+            }
         }
         if (moved) dormitory.rouse();
         return moved;

@@ -18,7 +18,7 @@ inline constexpr size_t credit_window = 1024 * 1024;
 // Credit goes back in steps. Between hosts it waits longer for a message to leave with, since a write takes
 // microseconds.
 inline constexpr size_t credit_worth_returning = credit_window / 8;
-inline constexpr size_t credit_worth_a_packet = credit_window / 4;
+inline constexpr size_t credit_worth_a_packet = credit_window * 3 / 8;
 // What a waiting message costs its receiver.
 inline size_t credit_for(size_t size) { return size + 160; }
 

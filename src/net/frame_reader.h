@@ -6,7 +6,8 @@
 
 namespace yuba::net {
 
-inline constexpr size_t max_frame_payload = 256 * 1024;
+// Each write ends in a short segment, and each read sends an acknowledgement, so both should be long.
+inline constexpr size_t max_frame_payload = 512 * 1024;
 
 // What precedes each payload in a stream.
 struct FrameHead {

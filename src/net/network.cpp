@@ -11,7 +11,7 @@ using namespace std::chrono_literals;
 // is gathered only if the last burst went on after it.
 constexpr unsigned short_burst = 2;
 constexpr auto max_gap_in_burst = 5us;
-constexpr size_t max_gathered = 64 * 1024;
+constexpr size_t max_gathered = 384 * 1024;
 
 }  // namespace
 
@@ -54,6 +54,7 @@ void Network::flush_listed() {
 void Network::send_answers() {
     for (Stream* stream : to_answer_) stream->report();
     to_answer_.clear();
+    must_answer_ = false;
 }
 
 void Network::settle() {

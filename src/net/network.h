@@ -38,6 +38,7 @@ public:
         if (!to_flush_.empty()) flush_listed();
     }
     [[nodiscard]] bool owes_answers() const { return !to_answer_.empty(); }
+    [[nodiscard]] bool may_await_reply() const { return owes_answers() && !must_answer_; }
     // After a call of the application's that sent on `stream`. A lone message leaves at once. In a burst the later
     // ones are gathered for one write: then this returns true, and the caller must see that `flush` follows soon.
     bool flush_or_gather(Stream& stream);
@@ -56,6 +57,10 @@ private:
     void remove(Stream& stream);
     void list_for_flush(Stream& stream) {
         if (!std::exchange(stream.listed_for_flush_, true)) to_flush_.push_back(&stream);
+    }
+    void list_for_answer(Stream& stream, bool may_await_reply) {
+        to_answer_.push_back(&stream);
+        must_answer_ |= !may_await_reply;
     }
     void list_for_ticks(Stream& stream) {
         if (std::exchange(stream.listed_for_ticks_, true)) return;
@@ -87,6 +92,7 @@ private:
     std::vector<Stream*> to_flush_;
     std::vector<Stream*> to_answer_;
     std::vector<Stream*> to_tick_;
+    bool must_answer_ = false;
     uint64_t polls_ = 0;
     Time last_send_;
 };

@@ -9,7 +9,7 @@
 
 namespace yuba::net {
 
-inline constexpr size_t max_direct_payload = 320 * 1024;
+inline constexpr size_t max_direct_payload = 640 * 1024;
 inline constexpr size_t max_relayed_payload = 64 * 1024;
 inline constexpr size_t max_steps = UINT8_MAX;
 // No byte is sent further than this ahead of what is acknowledged.

@@ -16,8 +16,8 @@ BlockPool::Block BlockPool::take(size_t least) {
 }
 
 void BlockPool::give_back(Block block) {
-    std::vector<Block>& spares = spares_[block.capacity == capacities[0] ? 0 : 1];
-    if (spares.size() < max_spares) spares.push_back(std::move(block));
+    const size_t kind = block.capacity == capacities[0] ? 0 : 1;
+    if (spares_[kind].size() < max_spares[kind]) spares_[kind].push_back(std::move(block));
 }
 
 void SendLog::make_room(size_t size) {

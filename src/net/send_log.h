@@ -25,7 +25,7 @@ public:
 
 private:
     static constexpr std::array<size_t, 2> capacities = {16 * 1024, sizeof(FrameHead) + max_frame_payload};
-    static constexpr size_t max_spares = 16;
+    static constexpr std::array<size_t, capacities.size()> max_spares = {16, 8};
 
     std::array<std::vector<Block>, capacities.size()> spares_;
 };

@@ -171,11 +171,12 @@ void Stream::answer_if_due(Trunk& trunk, const Packet& packet) {
     const bool is_due = header.has(echo) || (header.has(urgent) && end <= received) ||
                         (reported_ < std::min(urged_, received)) || received - reported_ >= max_unreported;
     if (!is_due) return;
-    // A short message is often a question, whose reply can carry the acknowledgement and so save a write.
-    if (header.size <= longest_question && !header.has(echo) && header.steps == 0 && reported_ != received &&
-        !is_over()) {
+    // A frame that leaves in this poll can carry the acknowledgement and so save a write. A short message is often a
+    // question, whose reply is worth a further wait.
+    if (!header.has(echo) && header.steps == 0 && reported_ != received && !is_over()) {
         const Path* path = paths_.any_open();
-        if (path != nullptr && &path->trunk == &trunk) return network_.to_answer_.push_back(this);
+        if (path != nullptr && &path->trunk == &trunk)
+            return network_.list_for_answer(*this, header.size <= longest_question);
     }
     answer(trunk, header.steps == 0 ? Route() : packet.route.back_from(header.step),
            {.mark = header.mark, .path = header.path, .flags = static_cast<uint8_t>(header.flags & (echo | crowded))});
