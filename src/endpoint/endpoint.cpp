@@ -87,13 +87,13 @@ bool Endpoint::receive(Message& claimed, Receive& receive) {
 
 std::optional<Arrival> Endpoint::probe(const Pattern& pattern) {
     const Visit visit(engine_->ownership);
-    const Message* message = engine_->receiver.find(pattern);
+    const Message* message = engine_->look_for(pattern);
     return message == nullptr ? std::nullopt : std::optional(message->arrival);
 }
 
 std::optional<Claim> Endpoint::claim(const Pattern& pattern) {
     const Visit visit(engine_->ownership);
-    Message* message = engine_->receiver.find(pattern);
+    Message* message = engine_->look_for(pattern);
     if (message == nullptr) return std::nullopt;
     engine_->receiver.claim(*message);
     return Claim{message, message->arrival};

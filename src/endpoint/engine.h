@@ -70,6 +70,12 @@ public:
         if (receive.buffer.size > settings.remote_eager_limit) [[unlikely]]
             assistant_.alert();
     }
+    // A probe has a silent source called, as a receive has.
+    Message* look_for(const Pattern& pattern) {
+        if (pattern.source != nullptr && pattern.source->state == Peer::State::untouched) [[unlikely]]
+            directory.await(*pattern.source);
+        return receiver.find(pattern);
+    }
     void call_assistant() {
         assistant_.alert();
         assistant_.stand_by();

@@ -429,6 +429,14 @@ TEST_P(RemoteEndpoints, MoveBulkWhileEitherApplicationIsAway) {
     }
 }
 
+// Behind a firewall, the peer may be unable to make the call itself.
+TEST_P(RemoteEndpoints, CallAPeerThatIsOnlyProbedFor) {
+    open(2);
+    const int64_t connections = yuba_counter("tcp_connections");
+    EXPECT_FALSE(ends[1]->probe(pattern({0, 1})));
+    progress_until("a call", [&] { return yuba_counter("tcp_connections") > connections; });
+}
+
 TEST_P(RemoteEndpoints, LoseNothingWhenConnectionsBreak) {
     open_connected_pair();
     const int64_t connections = yuba_counter("tcp_connections");
