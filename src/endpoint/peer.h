@@ -23,7 +23,7 @@ inline constexpr size_t credit_worth_a_packet = credit_window * 3 / 8;
 inline size_t credit_for(size_t size) { return size + 160; }
 
 // Bulk data pauses after this much, so that a rank that both sends and receives does each in turn.
-inline constexpr size_t bulk_per_turn = 128 * 1024;
+inline constexpr size_t bulk_per_turn = 256 * 1024;
 
 struct Dealings;
 

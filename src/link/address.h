@@ -13,7 +13,7 @@
 namespace yuba::link {
 
 // Raised whenever the address, the handshake, a frame or a shared segment changes.
-inline constexpr uint8_t wire_version = 3;
+inline constexpr uint8_t wire_version = 4;
 
 using EndpointId = uint64_t;
 using Token = std::array<unsigned char, 16>;

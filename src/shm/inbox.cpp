@@ -6,15 +6,15 @@
 namespace yuba::shm {
 namespace {
 
-// The reader publishes its position each time it has freed this part of a ring.
+// The reader publishes its position each time it has freed this part of the slots, or of a short ring's bytes.
 constexpr uint32_t publishing_share = 8;
 static_assert(ring_bytes / publishing_share + 2 * max_piece <= ring_bytes, "an emptied ring must take any piece");
 constexpr uint32_t longest_guessed_payload = 2048;
 
 }  // namespace
 
-Inbox::Inbox(Layout& layout, link::Sink& sink) : common_{.ring = &layout.common}, sink_(sink), layout_(layout) {
-    for (uint32_t lane = 0; lane < lane_count; ++lane) lanes_[lane].ring = &layout.lanes[lane];
+Inbox::Inbox(Layout& layout, link::Sink& sink) : common_{.ring = layout.common()}, sink_(sink), layout_(layout) {
+    for (uint32_t lane = 0; lane < lane_count; ++lane) lanes_[lane].ring = layout.lane(lane);
 }
 
 // Where the payload lies depends on the slot. A guess from the last frame does not, so both can be on their way at
@@ -22,7 +22,7 @@ Inbox::Inbox(Layout& layout, link::Sink& sink) : common_{.ring = &layout.common}
 inline void Inbox::Reader::prefetch_payload() const {
     if (Slot::needs_second_line(last_size)) __builtin_prefetch(slot().second_line());
     if (last_size > Slot::inline_size && last_size <= longest_guessed_payload)
-        prefetch_for_reading(&ring->bytes[position.after(last_size).payload_offset()], last_size);
+        prefetch_for_reading(ring.payload_before(ring.after(position, last_size)), last_size);
 }
 
 // At most one lap, so that a fast sender cannot keep the reader here.
@@ -33,17 +33,16 @@ template <typename Handle>
         if (frames == 0) reader.prefetch_payload();
         // Whatever the sender wrote, the payload lies inside the ring.
         const uint32_t size = reader.last_size = std::min(slot.size, max_piece);
-        const Position end = reader.position.after(size);
-        const std::byte* payload =
-            size <= Slot::inline_size ? slot.payload.data() : &reader.ring->bytes[end.payload_offset()];
+        const Position end = reader.ring.after(reader.position, size);
+        const std::byte* payload = size <= Slot::inline_size ? slot.payload.data() : reader.ring.payload_before(end);
         // Free if the slot is not written yet, since our cache then still holds it from the last lap.
-        __builtin_prefetch(&reader.ring->slots[(end.slots + 1) % slot_count]);
+        __builtin_prefetch(&reader.ring.slot(end, 1));
         const bool wants_more = handle(slot, std::span(payload, size));
 
         reader.position = end;
         if (end.slots - reader.published.slots >= slot_count / publishing_share ||
             end.bytes - reader.published.bytes >= ring_bytes / publishing_share) [[unlikely]] {
-            reader.ring->consumed.store(end, std::memory_order_release);
+            reader.ring.head->consumed.store(end, std::memory_order_release);
             reader.published = end;
             layout_.for_room.ring();
         }
@@ -97,12 +96,12 @@ void Inbox::free_lane(Reader& lane) {
     read_lane(lane, Extent::all);
     lane.sender = nullptr;
     lanes_in_use_.erase(std::ranges::find(lanes_in_use_, &lane));
-    lane.ring->reserved.store(lane.position, std::memory_order_relaxed);
+    lane.ring.head->reserved.store(lane.position, std::memory_order_relaxed);
     layout_.lane_taken[&lane - lanes_.data()] = false;
 }
 
 bool Inbox::drain(const link::Remote& gone) {
-    const uint32_t reserved = layout_.common.reserved.load().slots;
+    const uint32_t reserved = layout_.common_head.reserved.load().slots;
     read_common_ring(Extent::all);
     if (static_cast<int32_t>(reserved - common_.position.slots) > 0) return false;
     for (Reader& lane : lanes_) {
@@ -112,7 +111,7 @@ bool Inbox::drain(const link::Remote& gone) {
 }
 
 bool Inbox::is_still_blocked() {
-    const bool blocked = layout_.common.reserved.load() != common_.position && !common_.has_frame();
+    const bool blocked = layout_.common_head.reserved.load() != common_.position && !common_.has_frame();
     const auto before = std::exchange(blocked_at_, blocked ? std::optional(common_.position) : std::nullopt);
     return blocked && before == blocked_at_;
 }

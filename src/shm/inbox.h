@@ -45,13 +45,13 @@ private:
     enum class Extent { while_wanted, all };
 
     struct Reader {
-        Ring* ring = nullptr;
+        Ring ring;
         Position position{};
         Position published{};
         uint32_t last_size = 0;
         link::Remote* sender = nullptr;  // of a lane
 
-        [[nodiscard]] const Slot& slot() const { return ring->slots[position.slots % slot_count]; }
+        [[nodiscard]] const Slot& slot() const { return ring.slot(position); }
         void prefetch_payload() const;
         [[nodiscard]] bool has_frame() const {
             return static_cast<uint8_t>(slot().stamp.load(std::memory_order_acquire)) == position.lap();

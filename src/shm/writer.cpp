@@ -28,14 +28,14 @@ size_t Writer::write_without_lane(const link::FrameHeader& header, const link::B
 }
 
 size_t Writer::write_to_common_ring(const link::FrameHeader& header, const link::Buffer& payload) {
-    Ring& ring = peer_.common;
+    const Ring ring = peer_.common();
     const uint32_t size = piece_of(header, payload.size);
-    Position start = ring.reserved.load(std::memory_order_relaxed);
+    Position start = ring.head->reserved.load(std::memory_order_relaxed);
     Position end{};
     do {
-        end = start.after(size);
-        if (!fits(end, ring.consumed.load(std::memory_order_acquire))) return no_room;
-    } while (!ring.reserved.compare_exchange_weak(start, end, std::memory_order_relaxed));
+        end = ring.after(start, size);
+        if (!ring.reaches(end, ring.head->consumed.load(std::memory_order_acquire))) return no_room;
+    } while (!ring.head->reserved.compare_exchange_weak(start, end, std::memory_order_relaxed));
     fill(ring, start, end, header, payload, size);
     return size;
 }
@@ -53,9 +53,9 @@ void Writer::try_taking_lane() {
             taken = false;
             return;
         }
-        lane_ = &peer_.lanes[lane];
-        lane_position_ = lane_->reserved.load(std::memory_order_relaxed);
-        lane_consumed_ = lane_->consumed.load(std::memory_order_acquire);
+        lane_ = peer_.lane(lane);
+        lane_position_ = lane_.head->reserved.load(std::memory_order_relaxed);
+        lane_consumed_ = lane_.head->consumed.load(std::memory_order_acquire);
         slots_at_review_ = lane_position_.slots - 1;
         return;
     }
@@ -63,8 +63,8 @@ void Writer::try_taking_lane() {
 
 void Writer::review_lane() {
     common_frames_ = 0;
-    if (lane_ == nullptr || std::exchange(slots_at_review_, lane_position_.slots) != lane_position_.slots) return;
-    if (notify(Notice::leave_lane, lane_ - peer_.lanes.data())) lane_ = nullptr;
+    if (lane_.head == nullptr || std::exchange(slots_at_review_, lane_position_.slots) != lane_position_.slots) return;
+    if (notify(Notice::leave_lane, lane_.head - peer_.lane_heads.data())) lane_ = {};
 }
 
 }  // namespace yuba::shm

@@ -14,7 +14,7 @@ public:
     Writer(Layout& peer, const link::Address& own_address);
 
     size_t write(const link::FrameHeader& header, const link::Buffer& payload, link::Hold /*hold*/) override {
-        if (lane_ == nullptr) [[unlikely]] {
+        if (lane_.head == nullptr) [[unlikely]] {
             // Copies, so that the originals can stay in registers.
             link::FrameHeader copy;
             assign(copy, header);
@@ -22,19 +22,19 @@ public:
         }
         const uint32_t size = piece_of(header, payload.size);
         const Position start = lane_position_;
-        const Position end = start.after(size);
-        if (!fits(end, lane_consumed_)) [[unlikely]] {
-            lane_consumed_ = lane_->consumed.load(std::memory_order_acquire);
-            if (!fits(end, lane_consumed_)) return no_room;
+        const Position end = lane_.after(start, size);
+        if (!lane_.reaches(end, lane_consumed_)) [[unlikely]] {
+            lane_consumed_ = lane_.head->consumed.load(std::memory_order_acquire);
+            if (!lane_.reaches(end, lane_consumed_)) return no_room;
         }
         lane_position_ = end;
-        fill(*lane_, start, end, header, payload, size);
+        fill(lane_, start, end, header, payload, size);
         prepare_for_more(size);
         return size;
     }
     // A frame is likely to follow within nanoseconds.
     void prepare_for_reply() const {
-        if (lane_ != nullptr) prepare_slot(0, last_size_);
+        if (lane_.head != nullptr) prepare_slot(0, last_size_);
     }
     // A frame is with the peer as soon as it is written.
     uint64_t request_acknowledgement() override { return 0; }
@@ -50,7 +50,10 @@ public:
 private:
     // A message goes in pieces so that both cores copy. The reader can start only when the first is there.
     static uint32_t piece_of(const link::FrameHeader& header, size_t remaining) {
-        return std::min<size_t>(remaining, header.kind == link::FrameKind::message ? first_piece : max_piece);
+        if (header.kind == link::FrameKind::message) return std::min<size_t>(remaining, first_piece);
+        // Each piece may end in a fence, so those of a long message are longer.
+        const bool is_long = header.kind == link::FrameKind::data && header.key + remaining >= 8 * size_t{max_piece};
+        return std::min<size_t>(remaining, is_long ? max_piece : max_piece / 2);
     }
 
     // Field by field. A plain copy would load more at once than was stored, and such a load waits for every earlier
@@ -64,12 +67,8 @@ private:
         to.length = uint64_t{from.length};
     }
 
-    static bool fits(Position end, Position consumed) {
-        return end.slots - consumed.slots <= slot_count && end.bytes - consumed.bytes <= ring_bytes;
-    }
-
     void prepare_slot(uint32_t ahead, size_t size) const {
-        const Slot& slot = lane_->slots[(lane_position_.slots + ahead) % slot_count];
+        const Slot& slot = lane_.slot(lane_position_, ahead);
         prefetch_for_writing(&slot);
         if (Slot::needs_second_line(size)) prefetch_for_writing(slot.second_line());
     }
@@ -79,15 +78,15 @@ private:
         last_size_ = size;
         prepare_slot(4, size);
         if (size <= Slot::inline_size) return;
-        if (const Position next = lane_position_.after(size); fits(next, lane_consumed_))
-            OutboundCopier::prepare(&lane_->bytes[next.payload_offset()], size);
+        if (const Position next = lane_.after(lane_position_, size); lane_.reaches(next, lane_consumed_))
+            OutboundCopier::prepare(lane_.payload_before(next), size);
     }
 
-    void fill(Ring& ring, Position start, Position end, const link::FrameHeader& header, const link::Buffer& payload,
-              uint32_t size) {
+    void fill(const Ring& ring, Position start, Position end, const link::FrameHeader& header,
+              const link::Buffer& payload, uint32_t size) {
         const uint32_t stamp = number_ << 8U | start.lap();
-        Slot& slot = ring.slots[start.slots % slot_count];
-        std::byte* place = size <= Slot::inline_size ? slot.payload.data() : &ring.bytes[end.payload_offset()];
+        Slot& slot = ring.slot(start);
+        std::byte* place = size <= Slot::inline_size ? slot.payload.data() : ring.payload_before(end);
         if (payload.scattered != nullptr) [[unlikely]] {
             payload.scattered->pack({place, size});
         } else {
@@ -104,7 +103,7 @@ private:
     bool notify(Notice notice, uint32_t lane, const link::Buffer& payload = {});
     void try_taking_lane();
 
-    Ring* lane_ = nullptr;
+    Ring lane_;
     Position lane_position_{};
     Position lane_consumed_{};  // as last read
     uint32_t last_size_ = 0;

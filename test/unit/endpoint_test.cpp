@@ -16,7 +16,7 @@ using endpoint::Until;
 
 constexpr size_t anyone = SIZE_MAX;
 // Past every eager limit, and past what a ring or a frame holds.
-constexpr size_t bulk = endpoint::credit_window + shm::ring_bytes + net::max_direct_payload + 1;
+constexpr size_t bulk = endpoint::credit_window + shm::first_lane_bytes + net::max_direct_payload + 1;
 
 struct Route {
     size_t from;

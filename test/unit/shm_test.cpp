@@ -28,7 +28,10 @@ public:
         sent.push_back(std::move(frame));
         return true;
     }
-    bool write_any_size() { return write(random_.below(random_.one_in(16) ? 2 * shm::max_piece : 100)); }
+    // The longest pieces are those of long messages.
+    bool write_any_size() {
+        return write(random_.below(random_.one_in(16) ? (random_.one_in(8) ? 16 : 1) * shm::max_piece : 100));
+    }
 
     // The first review only notes how far the lane has come.
     void fall_idle() {
@@ -100,16 +103,20 @@ TEST_F(Rings, OutlastTheLapStamp) {
 
 TEST_F(Rings, OutlastTheirCounts) {
     // Four billion frames would take too long, so this follows the arithmetic alone.
-    shm::Position position{UINT32_MAX - 100, UINT32_MAX - shm::ring_bytes + 1};
     Random random(1);
-    for (int frame = 0; frame < 1000; ++frame) {
-        const auto size = static_cast<uint32_t>(shm::max_piece - random.below(shm::max_piece - shm::Slot::inline_size));
-        const shm::Position end = position.after(size);
-        ASSERT_LE(end.payload_offset() + size, shm::ring_bytes);
-        ASSERT_EQ(end.payload_offset() % cache_line, 0U);
-        ASSERT_GE(end.bytes - position.bytes, size);
-        ASSERT_EQ(static_cast<uint8_t>(end.lap() - position.lap()), end.slots % shm::slot_count == 0 ? 1 : 0);
-        position = end;
+    for (const shm::Ring ring : {layout->lane(0), layout->lane(1)}) {
+        shm::Position position{UINT32_MAX - 100, UINT32_MAX - ring.capacity + 1};
+        for (int frame = 0; frame < 1000; ++frame) {
+            const auto size =
+                static_cast<uint32_t>(shm::max_piece - random.below(shm::max_piece - shm::Slot::inline_size));
+            const shm::Position end = ring.after(position, size);
+            const size_t offset = ring.payload_before(end) - ring.bytes;
+            ASSERT_LE(offset + size, ring.capacity);
+            ASSERT_EQ(offset % cache_line, 0U);
+            ASSERT_GE(end.bytes - position.bytes, size);
+            ASSERT_EQ(static_cast<uint8_t>(end.lap() - position.lap()), end.slots % shm::slot_count == 0 ? 1 : 0);
+            position = end;
+        }
     }
 }
 
@@ -167,7 +174,7 @@ TEST_F(Rings, NoticeAFrameThatIsNeverFinished) {
     add_sender().write(1);
     read_all();
     EXPECT_FALSE(inbox.is_still_blocked());
-    layout->common.reserved = layout->common.reserved.load().after(0);
+    layout->common_head.reserved = layout->common().after(layout->common_head.reserved, 0);
     EXPECT_FALSE(inbox.drain(recorder.senders[0]));
     EXPECT_FALSE(inbox.is_still_blocked());
     EXPECT_TRUE(inbox.is_still_blocked());
