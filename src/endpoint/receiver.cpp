@@ -53,10 +53,11 @@ Receiver::~Receiver() {
     claimed_.clear_and_dispose([this](Message* message) { messages_.destroy(*message); });
 }
 
-[[gnu::flatten]] void Receiver::on_frame(Peer& peer, const FrameHeader& header, std::span<const std::byte> payload) {
+void Receiver::on_other(Peer& peer, const FrameHeader& header, std::span<const std::byte> payload) {
     switch (header.kind) {
-        case FrameKind::message:
-        case FrameKind::announcement: return on_message(peer, header, payload);
+        case FrameKind::announcement:
+            if (!payload.empty()) reject("more bytes than its message has");
+            return on_announcement(peer, header);
         case FrameKind::data: return on_data(peer, header, payload);
         case FrameKind::more: return on_more(peer, payload);
         case FrameKind::grant: return sender_.on_grant(peer, header);
@@ -65,31 +66,44 @@ Receiver::~Receiver() {
     }
 }
 
-inline void Receiver::on_message(Peer& peer, const FrameHeader& header, std::span<const std::byte> payload) {
+// Returns false if the message is declined.
+inline bool Receiver::admit(Peer& peer, const FrameHeader& header) {
+    if (peer.in.eager_remaining != 0) reject("a message in the middle of another");
+    peer.in.receive = nullptr;
+    if (declining_) [[unlikely]]
+        grant_nothing(peer, header.handle);
+    return !declining_;
+}
+
+[[gnu::flatten]] void Receiver::on_message(Peer& peer, const FrameHeader& header, std::span<const std::byte> payload) {
     Peer::Inbound& in = peer.in;
     const Arrival arrival = arrival_of(peer, header);
     const uint32_t send_handle = header.handle;
-    const bool eager = header.kind == FrameKind::message;
-    if (in.eager_remaining != 0) reject("a message in the middle of another");
-    if (payload.size() > (eager ? arrival.size : 0)) reject("more bytes than its message has");
-    if (declining_) [[unlikely]]
-        return grant_nothing(peer, send_handle);
-    if (eager) {
-        in.credit_used += credit_for(arrival.size);
-        if (in.credit_used > credit_window) reject("more than its credit");
-        in.eager_remaining = arrival.size - payload.size();
-    }
-    in.receive = nullptr;
-
-    if (Receive* receive = matcher(arrival.envelope.space).take_receive(arrival)) [[likely]] {
-        if (!eager) return accept_announced(*receive, arrival, send_handle);
-        accept_eager(*receive, arrival, send_handle);
-        store(*receive, payload);
-        if (in.eager_remaining == 0) return finish(*receive);
-        in.receive = receive;
+    if (payload.size() > arrival.size) reject("more bytes than its message has");
+    if (!admit(peer, header)) [[unlikely]]
         return;
+    in.credit_used += credit_for(arrival.size);
+    if (in.credit_used > credit_window) reject("more than its credit");
+    const size_t remaining = in.eager_remaining = arrival.size - payload.size();
+
+    Receive* receive = matcher(arrival.envelope.space).take_receive(arrival);
+    if (receive == nullptr) [[unlikely]]
+        return keep(peer, header, payload);
+    pair_up(*receive, arrival);
+    store(*receive, payload);
+    if (remaining == 0) [[likely]] {
+        finish(*receive);
+    } else {
+        in.receive = receive;
     }
-    keep(peer, header, payload);
+    requite(peer, arrival.size, send_handle);
+}
+
+void Receiver::on_announcement(Peer& peer, const FrameHeader& header) {
+    const Arrival arrival = arrival_of(peer, header);
+    if (!admit(peer, header)) return;
+    Receive* receive = matcher(arrival.envelope.space).take_receive(arrival);
+    receive != nullptr ? accept_announced(*receive, arrival, header.handle) : keep(peer, header, {});
 }
 
 [[gnu::noinline]] void Receiver::keep(Peer& peer, const FrameHeader& header, std::span<const std::byte> payload) {
@@ -150,7 +164,8 @@ void Receiver::take(Message& message, Receive& receive) {
     if (!message.eager) {
         accept_announced(receive, message.arrival, message.send_handle);
     } else {
-        accept_eager(receive, message.arrival, message.send_handle);
+        pair_up(receive, message.arrival);
+        requite(peer, message.arrival.size, message.send_handle);
         store(receive, {message.bytes(), message.stored});
         if (message.stored == message.arrival.size) {
             finish(receive);
@@ -164,14 +179,10 @@ void Receiver::take(Message& message, Receive& receive) {
     messages_.destroy(message);
 }
 
-inline void Receiver::accept_eager(Receive& receive, const Arrival& arrival, uint32_t send_handle) {
-    pair_up(receive, arrival);
-    Peer& peer = *arrival.source;
+// For an eager message that has been matched.
+inline void Receiver::requite(Peer& peer, size_t size, uint32_t send_handle) {
     grant_nothing(peer, send_handle);
-    peer.in.credit_owed += credit_for(arrival.size);
-    if (peer.in.credit_owed >= credit_worth_returning) [[unlikely]] {
-        if (peer.local || peer.in.credit_owed >= credit_worth_a_packet) sender_.return_credit(peer);
-    }
+    sender_.owe_credit(peer, credit_for(size));
 }
 
 void Receiver::accept_announced(Receive& receive, const Arrival& arrival, uint32_t send_handle) {

@@ -18,7 +18,9 @@ public:
     ~Receiver();
 
     // Throws a ProtocolError.
-    void on_frame(Peer& peer, const link::FrameHeader& header, std::span<const std::byte> payload);
+    void on_frame(Peer& peer, const link::FrameHeader& header, std::span<const std::byte> payload) {
+        header.kind == link::FrameKind::message ? on_message(peer, header, payload) : on_other(peer, header, payload);
+    }
     static std::span<std::byte> landing(Peer& peer);
 
     Message* find(const Pattern& pattern) { return matcher(pattern.space).find_message(pattern); }
@@ -53,11 +55,14 @@ private:
     Matcher& matcher(Space space) { return matchers_[static_cast<size_t>(space)]; }
 
     void on_message(Peer& peer, const link::FrameHeader& header, std::span<const std::byte> payload);
+    void on_other(Peer& peer, const link::FrameHeader& header, std::span<const std::byte> payload);
+    void on_announcement(Peer& peer, const link::FrameHeader& header);
+    bool admit(Peer& peer, const link::FrameHeader& header);
     void keep(Peer& peer, const link::FrameHeader& header, std::span<const std::byte> payload);
     void on_data(Peer& peer, const link::FrameHeader& header, std::span<const std::byte> payload);
     void on_more(Peer& peer, std::span<const std::byte> payload);
     void take(Message& message, Receive& receive);
-    void accept_eager(Receive& receive, const Arrival& arrival, uint32_t send_handle);
+    void requite(Peer& peer, size_t size, uint32_t send_handle);
     void accept_announced(Receive& receive, const Arrival& arrival, uint32_t send_handle);
     void grant_nothing(Peer& peer, uint32_t send_handle);
     void finish(Receive& receive, Status status);

@@ -28,7 +28,11 @@ public:
 
     void start(Send& send);
     void send_control(Peer& peer, const link::FrameHeader& header);
-    void return_credit(Peer& peer);
+    void owe_credit(Peer& peer, size_t credit) {
+        peer.in.credit_owed += credit;
+        if (peer.in.credit_owed >= (peer.local ? credit_worth_returning : credit_worth_a_packet)) [[unlikely]]
+            return_credit(peer);
+    }
 
     // Both throw a ProtocolError.
     void on_grant(Peer& peer, const link::FrameHeader& header);
@@ -73,6 +77,7 @@ private:
     void enclose_credit(Peer& peer) {
         if (peer.in.credit_owed >= credit_worth_returning) return_credit(peer);
     }
+    void return_credit(Peer& peer);
     void advance_or_backlog(Peer& peer);
     bool advance(Peer& peer);
     bool write_control(Peer& peer);

@@ -78,7 +78,9 @@ private:
         last_size_ = size;
         prepare_slot(4, size);
         if (size <= Slot::inline_size) return;
-        if (const Position next = lane_.after(lane_position_, size); lane_.reaches(next, lane_consumed_))
+        constexpr uint32_t lead = 4096;
+        const Position ahead{lane_position_.slots, lane_position_.bytes + lead};
+        if (const Position next = lane_.after(ahead, size); lane_.reaches(next, lane_consumed_))
             OutboundCopier::prepare(lane_.payload_before(next), size);
     }
 
