@@ -59,7 +59,7 @@ public:
         if (own != pending_.end()) {
             step.ballot = own->ballot;
             // The first step may wait for a rank that is yet to ask for this duplicate, and must not hold others up.
-            if (!std::exchange(own->has_begun, true)) open_gate();
+            if (!std::exchange(own->has_begun, true)) polls_until_opening_ = polls_of_prompt_step;
         }
         if (!may_start(step)) return held_.push_back(step);
         lock.unlock();
@@ -82,6 +82,8 @@ public:
     }
 
 private:
+    static constexpr unsigned polls_of_prompt_step = 32;
+
     struct Duplication {
         Serial serial;
         ompi_communicator_t* parent;
@@ -118,6 +120,7 @@ private:
 
     std::once_flag first_;
     std::atomic<bool> is_idle_ = true;
+    std::atomic<unsigned> polls_until_opening_ = 0;  // of the gate
     std::atomic<std::chrono::nanoseconds> last_event_{};
 
     std::mutex mutex_;  // never held while a step starts, which may call Open MPI's progress
@@ -130,7 +133,9 @@ private:
 int Turns::prevent_deadlock() noexcept {
     constexpr std::chrono::milliseconds patience{20};
     const std::chrono::nanoseconds now = host::coarse_time();
-    if (now - turns.last_event_.load(std::memory_order_relaxed) < patience) return 0;
+    const unsigned polls = turns.polls_until_opening_.load(std::memory_order_relaxed);
+    if (polls != 0) turns.polls_until_opening_.store(polls - 1, std::memory_order_relaxed);
+    if (polls != 1 && now - turns.last_event_.load(std::memory_order_relaxed) < patience) return 0;
     turns.last_event_ = now;
     or_abort(open_gate);
     return 0;

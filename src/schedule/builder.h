@@ -47,6 +47,7 @@ public:
     void share(Round round, size_t offset, Region source, std::span<const int> audience);
     // The result holds until the next fetch.
     Region fetch(int member, Round round, size_t offset, size_t bytes);
+    // For a plan that hears of some members only through others.
     void note_meeting_of_all() { plan_.meets_all_members = true; }
 
     [[nodiscard]] Plan finish() &&;

@@ -147,10 +147,8 @@ void Composer::reduce_scatter(std::span<const Region> blocks, Region own) {
 
 void Composer::allgather(Region own, std::span<const Region> blocks) {
     // On a large host, each member's reading from every other would move more cache lines than bytes.
-    if (is_one_node() && (levels_.size() <= 1 || longest_of(blocks) > notice_capacity)) {
-        if (std::ranges::min(blocks, {}, &Region::size).size != 0) builder_.note_meeting_of_all();
+    if (is_one_node() && (levels_.size() <= 1 || longest_of(blocks) > notice_capacity))
         return host_.allgather(own, blocks, longest_of(blocks));
-    }
     const Bundle all = bundle(blocks);
     if (!is_alone()) host_.gather(own, all.of_members, longest_of(all.of_members), leading_member_);
     if (leads() && !is_one_node())
@@ -190,7 +188,6 @@ void Composer::alltoall(std::span<const Region> outgoing, std::span<const Region
     if (!is_one_node() || crowds_a_piece(outgoing.front().size))
         return schedule::alltoall(ungrouped().party(), outgoing, incoming);
     host_.alltoall(outgoing, incoming);
-    builder_.note_meeting_of_all();
 }
 
 void Composer::exchange(std::span<const Region> outgoing, std::span<const Region> incoming) {

@@ -1,6 +1,7 @@
 #include "schedule/planner.h"
 
 #include <algorithm>
+#include <set>
 
 #include "schedule/composer.h"
 #include "schedule/slices.h"
@@ -22,6 +23,14 @@ bool is_reduction(Collective collective) {
 
 bool is_scan(Collective collective) {
     return collective == Collective::scan || collective == Collective::exclusive_scan;
+}
+
+bool fetches_from_all(const Plan& plan, size_t other_members) {
+    std::set<int> members;
+    for (const Step& step : plan.lanes.front()) {
+        if (step.action == Action::fetch) members.insert(step.peer);
+    }
+    return members.size() == other_members;
 }
 
 // Turns a call into regions, and those into steps.
@@ -173,6 +182,7 @@ private:
 
 Plan make_plan(const Layout& layout, const Call& call) {
     Plan plan = Planner(layout, call).plan();
+    plan.meets_all_members |= fetches_from_all(plan, layout.members().size() - 1);
     const auto leaves_host = [&](const Step& step) {
         return step.action == Action::send && layout.node_of(step.peer) != layout.node_of(layout.rank());
     };

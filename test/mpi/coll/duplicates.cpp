@@ -148,6 +148,28 @@ TEST_P(Duplicates, OverlapACallOnTheFirstIntOfAPage) {
     munmap(pages, 2 * page);
 }
 
+using Duplicating = CollectiveTest;
+
+// The message leaves while its receiver may still be making the copy.
+TEST_F(Duplicating, TakesOneCollectiveWhereAllRanksProposeOneContext) {
+    for (int round = 0; round < 20; ++round) {
+        MPI_Comm copy = MPI_COMM_NULL;
+        const int64_t before = counter("collectives");
+        MPI_Comm_dup(comm, &copy);
+        const int64_t collectives = counter("collectives") - before;
+        int received = -1;
+        const int sent = round * ranks + rank;
+        const int left = (rank + ranks - 1) % ranks;
+        MPI_Sendrecv(&sent, 1, MPI_INT, (rank + 1) % ranks, 0, &received, 1, MPI_INT, left, 0, copy, MPI_STATUS_IGNORE);
+        MPI_Comm_free(&copy);
+        EXPECT_EQ(received, round * ranks + left);
+        // Another pml needs the activation.
+        if (before >= 0 && ranks > 1) {
+            EXPECT_EQ(collectives, route() == Route::pml ? 1 : 2);
+        }
+    }
+}
+
 INSTANTIATE_TEST_SUITE_P(Of, Duplicates, testing::Bool(),
                          [](const auto& test) { return test.param ? "TwoGroups" : "OneGroup"; });
 
