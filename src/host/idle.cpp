@@ -22,6 +22,8 @@ constexpr unsigned yields_per_review = 16;
 // Spinning for this share of a slow yield costs little even if 100 ranks do it, yet catches a prompt reply when the
 // core is shared with a program that keeps it for whole time slices.
 constexpr int spin_share_of_yield = 256;
+// A yield that earns less has gone to others who yield too. They should not be kept waiting at all.
+constexpr Clock::duration shortest_spin = 4us;
 constexpr unsigned polls_per_clock_reading = 4;
 
 // Threads share this without locking: a lost update only moves a yield.
@@ -54,7 +56,7 @@ void yield_and_learn() {
     const auto start = Clock::now();
     sched_yield();
     const auto away = Clock::now() - start;
-    yields.set(is_crowded() ? yields.get() + 1 : 0);
+    yields.set(spin.get() < longest_spin ? yields.get() + 1 : 0);
     if (yields.get() % yields_per_review == 0 && !has_lost_the_core()) {
         spin.set(longest_spin);
     } else if (away > lone_yield) {
@@ -74,7 +76,7 @@ bool has_spun_enough(unsigned polls) {
 
 }  // namespace
 
-bool is_crowded() { return spin.get() < lone_yield; }
+bool is_crowded() { return spin.get() < shortest_spin; }
 
 unsigned fruitful_polls() { return fruitful.get(); }
 

@@ -1,5 +1,6 @@
 #include "net/socket_wiring.h"
 
+#include "host/idle.h"
 #include "link/sockets.h"
 #include "net/socket_pipe.h"
 
@@ -37,6 +38,8 @@ void SocketWiring::take_up(link::Connection connection) {
 
 bool SocketWiring::poll() {
     ++polls_;
+    // A yield follows, and what this poll misses waits for all others to have their turn.
+    if (host::is_crowded()) return poll_all();
     if (polls_ - last_busy_poll_ > polls_until_quiet) return polls_ % quiet_polls_per_survey == 0 && poll_all();
     if (latest_streak_ < streak_to_be_asked_first || --polls_until_survey_ == 0) return poll_all();
     if (!latest_->read()) return false;
