@@ -51,10 +51,14 @@ bool Pace::is_at_ease(Time now) const {
     return declared_ != 0 && in_flight() == 0 && Seconds(unechoed_until_ - now).count() < time_of_packet;
 }
 
+double Pace::crossing(size_t size) const {
+    const double on_wires = static_cast<double>(size * hops_) / (declared_ != 0 ? declared_ : rate());
+    return on_wires + static_cast<double>(hops_ - 1) * time_in_relay;
+}
+
 double Pace::arrival(size_t size, Time now) const {
     const double queue = std::max(static_cast<double>(in_flight()) / rate(), Seconds(unechoed_until_ - now).count());
-    const double crossing = static_cast<double>(size * hops_) / (declared_ != 0 ? declared_ : rate());
-    return std::max(queue - harmless_queue, 0.0) + crossing + static_cast<double>(hops_ - 1) * time_in_relay;
+    return std::max(queue - harmless_queue, 0.0) + crossing(size);
 }
 
 uint64_t Pace::note_sent(size_t size, Time now) {

@@ -24,7 +24,8 @@ public:
     [[nodiscard]] size_t packet_size() const;
     // Whether so little is under way that the declared speed will do, and a packet need not ask for an echo.
     [[nodiscard]] bool is_at_ease(Time now) const;
-    // In how many seconds a packet sent now would arrive.
+    // In how many seconds a packet would arrive: on an idle path, and if sent now.
+    [[nodiscard]] double crossing(size_t size) const;
     [[nodiscard]] double arrival(size_t size, Time now) const;
 
     [[nodiscard]] uint64_t mark() const { return sent_; }

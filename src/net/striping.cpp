@@ -49,7 +49,9 @@ Choice choose_path(std::span<Path* const> paths, size_t run, size_t backlog, Tim
         // An echo costs both ends as much as a short packet does.
         const bool needs_no_echo = !stripes && !path->way.is_roundabout && path->pace.is_at_ease(now);
         const Choice choice{path, path->header_for(size, needs_no_echo ? flags & express : flags)};
-        const double arrival = path->pace.arrival(stripes ? size : run, now);
+        // A short packet gains nothing by going round a queue, since its stream must wait for what is in there.
+        const bool is_lone = flags == express && !stripes;
+        const double arrival = is_lone ? path->pace.crossing(run) : path->pace.arrival(stripes ? size : run, now);
         soonest = std::min(soonest, arrival);
         if (arrival < best_arrival && (path->state != Path::State::open || can_go(choice))) {
             best = choice;
