@@ -131,7 +131,7 @@ constexpr auto table = std::to_array<Setting>({
      assign<&Settings::shared_memory, parse_switch>},
     {"local_eager_limit", "64K", "Largest message sent inside a host before its receive is posted",
      assign<&Settings::local_eager_limit, parse_eager_limit>},
-    {"remote_eager_limit", "256K", "Largest message sent to another host before its receive is posted",
+    {"remote_eager_limit", "512K", "Largest message sent to another host before its receive is posted",
      assign<&Settings::remote_eager_limit, parse_eager_limit>},
     {"gates", "auto", "Algorithm of barriers and allreduces between hosts: auto, doubling, ring or tree",
      assign<&Settings::gates, parse_gates>},

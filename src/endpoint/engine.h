@@ -65,9 +65,9 @@ public:
             report_loss(*receive.arrival.source);
         return is_finished;
     }
-    // After a receive was posted. An eager message can wait in its socket.
+    // After a receive was posted. A message whose sender waits for nothing can stay in its socket.
     void expect(const Receive& receive) {
-        if (receive.buffer.size > settings.remote_eager_limit) [[unlikely]]
+        if (receive.buffer.size > std::min(settings.remote_eager_limit, net::longest_copied_message)) [[unlikely]]
             assistant_.alert();
     }
     // A probe has a silent source called, as a receive has.

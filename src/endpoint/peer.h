@@ -13,14 +13,14 @@
 
 namespace yuba::endpoint {
 
+// What a waiting message costs its receiver.
+constexpr size_t credit_for(size_t size) { return size + 160; }
 // What a sender may have unmatched at one receiver. Past that, it announces messages and keeps their bytes.
-inline constexpr size_t credit_window = 1024 * 1024;
+inline constexpr size_t credit_window = 2 * credit_for(512 * 1024);
 // Credit goes back in steps. Between hosts it waits longer for a message to leave with, since a write takes
 // microseconds.
 inline constexpr size_t credit_worth_returning = credit_window / 8;
 inline constexpr size_t credit_worth_a_packet = credit_window * 3 / 8;
-// What a waiting message costs its receiver.
-inline size_t credit_for(size_t size) { return size + 160; }
 
 // Bulk data pauses after this much, so that a rank that both sends and receives does each in turn.
 inline constexpr size_t bulk_per_turn = 256 * 1024;

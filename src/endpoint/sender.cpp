@@ -12,8 +12,11 @@ using Stage = Send::Stage;
 
 constexpr size_t no_room = link::Outlet::no_room;
 
-// Bytes need no copy if their send outlasts the acknowledgement anyway.
-Hold hold_when_eager(const Send& send) { return send.until == Until::delivered ? Hold::lend : Hold::copy; }
+// Bytes need no copy if their send outlasts the acknowledgement anyway, and long ones are not worth one.
+Hold hold_when_eager(const Send& send) {
+    const bool is_long = send.until == Until::reusable && send.buffer.size > net::longest_copied_message;
+    return send.until == Until::delivered || is_long ? Hold::lend : Hold::copy;
+}
 
 }  // namespace
 
@@ -97,7 +100,7 @@ bool Sender::write_queued(Send& send) {
     send.peer->out.queued.pop_front();
     if (send.handle != 0) {
         send.stage = Stage::awaiting_grant;
-    } else if (send.until == Until::delivered) {
+    } else if (hold_when_eager(send) == Hold::lend) {
         await_acknowledgement(send);
     } else {
         finish(send);

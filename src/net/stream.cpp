@@ -24,7 +24,7 @@ constexpr unsigned settlements_per_heartbeat = 20;
 }  // namespace
 
 Stream::Stream(Network& network, link::Remote& remote)
-    : Outlet(max_frame_payload),
+    : Outlet(longest_copied_message),
       network_(network),
       remote_(remote),
       callsign_(network.atlas_.callsign_of(remote.address)),

@@ -9,6 +9,9 @@ namespace yuba::net {
 
 class Network;
 
+// Above this, waiting for an acknowledgement is cheaper than a copy.
+inline constexpr size_t longest_copied_message = 256 * 1024;
+
 // All traffic with one peer on another host: a stream of bytes each way, cut into packets that may take any path. It
 // takes frames before the first path is open, and keeps them until they are acknowledged.
 class Stream final : public link::Outlet, Paths::Owner {

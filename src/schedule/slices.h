@@ -34,10 +34,10 @@ inline size_t total_size(std::span<const Region> regions) {
     return total;
 }
 
-// A longer message would keep its first bytes waiting for its last. Past the eager limit a piece is not copied, but
-// needs a grant, which on a cable waits behind the data that comes the other way.
+// A longer message would keep its first bytes waiting for its last. Past the eager limit it would also need a
+// grant, which on a cable waits behind the data that comes the other way.
 inline size_t most_piece_bytes(const Cabling& cabling) {
-    return size_t{cabling.most_cables() > 0 ? 128U : 1024U} * 1024;
+    return size_t{cabling.most_cables() > 0 ? 128U : 512U} * 1024;
 }
 
 inline size_t fewest_pieces(const Cabling& cabling, size_t bytes) {
