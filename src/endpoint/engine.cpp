@@ -71,7 +71,7 @@ bool Endpoint::Engine::reach(Peer& peer) {
 }
 
 void Endpoint::Engine::dispatch_slowly(Peer& peer) {
-    if (has_transfers()) assistant_.alert();
+    alert_if_needed();
     if (peer.stream && directory.network().flush_or_gather(*peer.stream)) return assistant_.hurry();
     // A stream that is merely written to needs no more than the watch that the assistant may already keep.
     if (sender.has_unattended_work() || sender.has_backlog() || directory.needs_tending()) call_assistant();
@@ -106,7 +106,7 @@ Assistant::Need Endpoint::Engine::assist() {
     }
     if (closed_) return {};
     if (needs_ticks()) review_if_due();
-    if (has_transfers() || needs_ticks() || memory.has_regions()) assistant_.alert();
+    alert_if_needed();
     return {.ticks = moved || needs_ticks() || directory.needs_tending(),
             .network = directory.network().is_in_use(),
             .inbox = needs_ticks()};

@@ -29,7 +29,7 @@ public:
             directory.needs_tending()) {
             moved |= poll_links(&net::SocketWiring::poll);
             if (directory.network().is_in_use() || needs_ticks()) assistant_.stand_by();
-            if (needs_ticks() || memory.has_regions()) assistant_.alert();
+            alert_if_needed();
             if (directory.network().owes_answers()) {
                 assistant_.hurry();
             } else if (!moved) {
@@ -113,7 +113,11 @@ private:
         return sender.has_unattended_work() || errands.have_work() || memory.has_backlog() ||
                (memory.has_regions() && directory.has_neighbours());
     }
-    [[nodiscard]] bool has_transfers() const { return sender.has_open_sends() || receiver.has_transfers(); }
+    // While a peer may wait for this endpoint to do something.
+    void alert_if_needed() {
+        if (sender.has_open_sends() || receiver.has_transfers() || needs_ticks() || memory.has_regions())
+            assistant_.alert();
+    }
     Assistant::Need assist();
 
     bool deliver(link::Remote& from, const link::FrameHeader& header,

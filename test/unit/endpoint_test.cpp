@@ -241,6 +241,18 @@ TEST_P(Endpoints, FinishASendWhenItsModeSays) {
     }
 }
 
+// No connection is open yet, so the bytes cannot have left at once.
+TEST_P(Endpoints, ReadNothingOfALongEagerSendThatHasFinished) {
+    open(2);
+    Outgoing& sent = send({0, 1}, eager_limit());
+    const Bytes original = sent.bytes;
+    EXPECT_EQ(outcome(sent), Status::ok);
+    std::ranges::fill(sent.bytes, std::byte{});
+    const Incoming& received = receive({0, 1}, eager_limit());
+    EXPECT_EQ(outcome(received), Status::ok);
+    EXPECT_TRUE(received.bytes == original);
+}
+
 TEST_P(Endpoints, HideAClaimedMessageFromOtherReceives) {
     open(2);
     for (const size_t size : {size_t{8}, eager_limit(), bulk}) {

@@ -52,6 +52,19 @@ TEST(Relaying, LoneMessagesAskForNoEcho) {
     EXPECT_LT(world.cable(0, 1).carried[1] - before, messages / 2 * sizeof(net::PacketHeader));
 }
 
+TEST(Relaying, ShortMessageDoesNotGoRoundItsOwnStreamsQueue) {
+    Simulation world(cabled("ring:3", slow), 1);
+    time_transfer(world, 0, 1, 8);
+    const uint64_t before = world.cable(0, 2).carried[0];
+    for (int round = 0; round < 10; ++round) {
+        world.ranks[0]->send(*world.ranks[1], 32 * kibibyte);
+        world.run_for(100us);
+        time_transfer(world, 0, 1, 8);
+        time_transfer(world, 1, 0, 8);
+    }
+    EXPECT_EQ(world.cable(0, 2).carried[0], before);
+}
+
 TEST(Relaying, SmallMessagesOvertakeBulk) {
     Simulation world(cabled("line:4", slow), 1);
     time_transfer(world, 1, 3, 8);
