@@ -43,7 +43,7 @@ TEST_F(Service, MessagesTakeTheNearestPath) {
     const bool local = shares_memory_with(next);
     EXPECT_EQ(rise_by_message("shm_messages", 8), local ? 1 : 0);
     EXPECT_EQ(rise_by_message("tcp_messages", 8), local ? 0 : 1);
-    EXPECT_EQ(rise_by_message("rendezvous_messages", 256 * kib + 1), 1);
+    EXPECT_EQ(rise_by_message("rendezvous_messages", 512 * kib + 1), 1);
 }
 
 TEST_F(Service, CollectivesAreYubas) {

@@ -47,6 +47,7 @@ Route route() {
     const char* text = std::getenv("TEST_ROUTE");
     const std::string_view name = text == nullptr ? "pml" : text;
     if (name == "stock") return Route::stock;
+    if (name == "ob1" || name == "ucx") return Route::other_pml;
     return name == "provider" ? Route::provider : Route::pml;
 }
 

@@ -23,7 +23,7 @@ int size_of(MPI_Comm comm);
 int count_of(const MPI_Status& status, MPI_Datatype type = MPI_BYTE);
 
 // How the launching script says that this job reaches Yuba.
-enum class Route { pml, provider, stock };
+enum class Route { pml, provider, other_pml, stock };
 Route route();
 
 // One of the counters of the Yuba that this process has loaded, or -1 if it has loaded none.

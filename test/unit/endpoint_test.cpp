@@ -225,7 +225,8 @@ TEST_P(Endpoints, TrySendTakesOnlySmallMessages) {
 
 TEST_P(Endpoints, FinishASendWhenItsModeSays) {
     open(2);
-    for (const size_t size : {size_t{0}, size_t{8}, eager_limit()}) {
+    // There must be credit for two at a time.
+    for (const size_t size : {size_t{0}, size_t{8}, eager_limit() / 2 + 1}) {
         const Outgoing& matched = send({0, 1, 1}, size, Until::matched);
         for (const Until until : {Until::reusable, Until::delivered}) {
             const Outgoing& unmatched = send({0, 1, 2}, size, until);
