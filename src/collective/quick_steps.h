@@ -72,7 +72,7 @@ inline bool Run::share(const Step& step) {
         return share_by_messages(step, round);
     if (step.opens_round && !team_->can_open(round)) return false;
     if (std::byte* shelf = own_shelf(step.shelf, round)) [[likely]] {
-        copier_.copy(shelf + step.target.offset, at(step.first), step.first.size);
+        copiers_[step.peer % copiers_.size()].copy(shelf + step.target.offset, at(step.first), step.first.size);
     } else if (!share_by_messages(step, round)) {
         return false;
     }

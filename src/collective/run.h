@@ -91,7 +91,7 @@ private:
     bool is_equipped_ = false;  // with any of what follows
 
     std::optional<size_t> stage_;
-    OutboundCopier copier_;
+    std::array<OutboundCopier, 8> copiers_;  // by audience, since some may share a cache with us and others not
 
     std::vector<Lane> other_lanes_;
     std::vector<Transfer> transfers_;

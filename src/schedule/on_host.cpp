@@ -12,7 +12,7 @@ constexpr size_t least_round_bytes = 8 * 1024;
 // A longer chunk would have left the first cache by the time it is used again.
 constexpr size_t longest_chunk = 32 * 1024;
 // Members that share a core then get through several rounds in each turn.
-constexpr size_t chunks_ahead = 3;
+constexpr size_t chunks_ahead = 5;
 static_assert(chunks_ahead < round_slots);
 // With so many rounds, the first and the last, in which one side idles, hardly count.
 constexpr size_t wanted_rounds = 4;

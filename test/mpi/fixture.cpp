@@ -7,7 +7,7 @@ namespace yuba::test {
 const std::vector<int>& threshold_sizes() {
     static const std::vector<int> sizes = [] {
         std::vector<int> all;
-        for (const int limit : {1, 32, 56, kib, 4 * kib, 8 * kib, 16 * kib, 64 * kib, 256 * kib, mib}) {
+        for (const int limit : {1, 32, 56, kib, 4 * kib, 8 * kib, 16 * kib, 64 * kib, 256 * kib, 512 * kib, mib}) {
             all.insert(all.end(), {limit - 1, limit, limit + 1});
         }
         return all;
