@@ -13,8 +13,8 @@ void Ballot::start(Request& step, const Agreement& agreement) {
         if (job.call.in_place && pml_endpoint() != nullptr) return step.skip();
     } else if (job.arithmetic.kernel.combine == find_kernel(Operator::max, Number::int32).combine) {
         return propose(step);
-    } else if (is_unanimous()) {
-        // Each rank confirms the number that it has proposed itself.
+    } else if (is_unanimous() && !tolerates_faults()) {
+        // Each rank confirms the number that it has proposed itself. Fault tolerance would also settle an epoch here.
         std::memcpy(job.output, job.input, job.call.bytes);
         return step.skip();
     }

@@ -46,6 +46,7 @@ inline int32_t ompi_datatype_copy_content_same_ddt(const ompi_datatype_t* type, 
 #include <ompi/op/op.h>
 #include <ompi/request/request.h>
 #include <ompi/runtime/mpiruntime.h>
+#include <ompi/runtime/params.h>
 #include <ompi/win/win.h>
 #include <opal/datatype/opal_convertor.h>
 #include <opal/datatype/opal_datatype_internal.h>
@@ -103,6 +104,15 @@ mca_topo_base_module_t* topology_query(const ompi_communicator_t* /*parent*/, in
 }
 
 #endif
+
+// With `mpirun --with-ft ulfm`.
+inline bool tolerates_faults() {
+#if OPAL_ENABLE_FT_MPI
+    return ompi_ftmpi_enabled;
+#else
+    return false;
+#endif
+}
 
 template <typename Object>
 void retain(Object* object) {
