@@ -137,9 +137,13 @@ test_info() {
     refuses nowhere0 YUBA_INTERFACES=nowhere0 yuba info
 
     printf 'yuba_gates = tree\nyuba_interfaces = nowhere0\n' >"$scratch/parameters"
-    OMPI_MCA_mca_base_param_files=$scratch/parameters YUBA_INTERFACES=lo yuba info >"$output"
-    expect_output "YUBA_GATES=tree \(from yuba_gates = tree in $scratch/parameters;"
-    expect_output 'YUBA_INTERFACES=lo \(from YUBA_INTERFACES;'
+    if is_open_mpi_4; then
+        OMPI_MCA_mca_base_param_files=$scratch/parameters YUBA_INTERFACES=lo yuba info >"$output"
+        expect_output "YUBA_GATES=tree \(from yuba_gates = tree in $scratch/parameters;"
+        expect_output 'YUBA_INTERFACES=lo \(from YUBA_INTERFACES;'
+    else # its mpirun exports what the files say
+        refuses nowhere0 OMPI_MCA_mca_base_param_files="$scratch/parameters" YUBA_INTERFACES=lo yuba info
+    fi
     refuses nowhere0 OMPI_MCA_mca_base_param_files="$scratch/parameters" yuba info
 }
 
