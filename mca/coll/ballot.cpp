@@ -26,8 +26,8 @@ void Ballot::propose(Request& step) {
     collective::Job& job = step.invocation().job();
     std::memcpy(proposed_.data(), job.input, sizeof(int32_t));
     proposed_[1] = -proposed_[0];
-    // A rank that has no context left does not wait for the answer, and frees the place for it.
-    const bool wants_answer = static_cast<uint32_t>(proposed_[0]) != mca_pml.pml_max_contextid;
+    // A rank that gives up frees the place for the answer.
+    const bool wants_answer = !is_out_of_contexts(job.input);
     step.before_completion([ballot = shared_from_this(), answer = job.output, wants_answer] {
         if (wants_answer) std::memcpy(answer, ballot->extremes_.data(), sizeof(int32_t));
     });

@@ -20,6 +20,11 @@ struct Agreement {
 // The agreement that owns this operand of a collective, if any does. The gate must have been opened before.
 std::optional<Agreement> agreement_around(const void* operand);
 
+// A rank that has no context left says so in its proposal, and does not wait for the answer.
+inline bool is_out_of_contexts(const void* proposal) {
+    return *static_cast<const uint32_t*>(proposal) == mca_pml.pml_max_contextid;
+}
+
 // Takes effect in Open MPI's next progress.
 void open_gate();
 

@@ -169,8 +169,7 @@ std::optional<Step> step_for(Request& request) {
     const std::optional<Agreement> agreement = agreement_around(operand);
     if (!agreement) return std::nullopt;
 
-    // A rank that has no context left says so in one step, and gives up.
-    const bool gives_up = reduces && *static_cast<const uint32_t*>(operand) == mca_pml.pml_max_contextid;
+    const bool gives_up = reduces && is_out_of_contexts(operand);
     return Step{.request = &request,
                 .agreement = *agreement,
                 .serial = serial_of(agreement->child).value_or(no_duplicate),

@@ -78,6 +78,7 @@ private:
         last_size_ = size;
         prepare_slot(4, size);
         if (size <= Slot::inline_size) return;
+        // In a stream, lines claimed only one frame ahead would not be here in time.
         constexpr uint32_t lead = 4096;
         const Position ahead{lane_position_.slots, lane_position_.bytes + lead};
         if (const Position next = lane_.after(ahead, size); lane_.reaches(next, lane_consumed_))
